@@ -1,0 +1,64 @@
+"""The loopback API through which the command line and the tests steer a sandbox."""
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from sandbox.faults import FAULT, RateLimit, Revocation
+from sandbox.simulator import Created, Facilities, Simulator
+
+
+class Control:
+    def __init__(self, facilities: Facilities, clouds: list[Simulator]) -> None:
+        self._facilities = facilities
+        self._clouds = clouds
+
+    def application(self) -> web.Application:
+        application = web.Application()
+        application.add_routes(
+            [
+                web.get("/resources", self._list_resources),
+                web.post("/crashes", self._crash),
+                web.get("/faults", self._list_faults),
+                web.post("/faults", self._inject),
+                web.delete("/faults", self._clear_faults),
+            ]
+        )
+        return application
+
+    def _resources(self) -> list[Created]:
+        return [resource for cloud in self._clouds for resource in cloud.resources()]
+
+    async def _list_resources(self, _: web.Request) -> web.Response:
+        return web.json_response(self._resources())
+
+    async def _crash(self, request: web.Request) -> web.Response:
+        name = (await request.json())["server"]
+        servers = [resource["name"] for resource in self._resources() if resource["kind"] == "server"]
+        if name not in servers:
+            raise web.HTTPNotFound(text=f"no server is named {name}; there are: {', '.join(servers) or 'none'}")
+        await self._facilities.hypervisor.crash(name)
+        return web.json_response(None)
+
+    async def _list_faults(self, _: web.Request) -> web.Response:
+        return web.json_response([fault.model_dump(mode="json") for fault in self._facilities.faults.pending])
+
+    async def _inject(self, request: web.Request) -> web.Response:
+        try:
+            fault = FAULT.validate_json(await request.read())
+        except ValidationError as error:
+            raise web.HTTPBadRequest(text=str(error)) from error
+        clouds = [cloud for cloud in self._clouds if fault.cloud in (None, cloud.name)]
+        if not clouds:
+            raise web.HTTPBadRequest(text=f"no cloud is named {fault.cloud}")
+        if isinstance(fault, Revocation) and not any(fault.token in cloud.tokens for cloud in clouds):
+            raise web.HTTPBadRequest(text="name the token to revoke by its purpose, such as read_write")
+        if isinstance(fault, RateLimit):
+            for cloud in clouds:
+                cloud.set_remaining_requests(fault.remaining)
+        else:
+            self._facilities.faults.pending.append(fault)
+        return web.json_response(None)
+
+    async def _clear_faults(self, _: web.Request) -> web.Response:
+        self._facilities.faults.pending.clear()
+        return web.json_response(None)

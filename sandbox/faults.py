@@ -1,0 +1,99 @@
+"""The failures that a test can ask of any cloud."""
+
+import re
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+
+class Fault(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    cloud: str | None = None
+    """None means every cloud."""
+
+
+class RequestFault(Fault):
+    """Strikes `times` matching requests, after letting `skip` of them pass."""
+
+    method: str | None = None
+    path: re.Pattern[str] = re.compile("")
+    times: int = Field(default=1, ge=1)
+    skip: int = Field(default=0, ge=0)
+
+
+class Refusal(RequestFault):
+    kind: Literal["error"]
+    status: int = Field(ge=400, le=599)
+    code: str
+
+
+class LostReply(RequestFault):
+    kind: Literal["lost_reply"]
+    drop: bool = False
+    """Close the connection instead of answering 504."""
+
+
+class Hold(RequestFault):
+    kind: Literal["hold"]
+    seconds: float = Field(gt=0)
+
+
+class Omission(RequestFault):
+    kind: Literal["omit"]
+    name: str
+
+
+class FailedAction(RequestFault):
+    kind: Literal["failed_action"]
+    code: str = "action_failed"
+    command: str | None = None
+    """Which of the request's actions fails; None means the first."""
+
+
+class NoCapacity(Fault):
+    kind: Literal["no_capacity"]
+    location: str
+
+
+class Quota(Fault):
+    kind: Literal["quota"]
+    servers: int = Field(ge=0)
+
+
+class Revocation(Fault):
+    kind: Literal["revoke"]
+    token: str
+    """The token's purpose, such as `read_write`."""
+
+
+class RateLimit(Fault):
+    kind: Literal["rate_limit"]
+    remaining: int = Field(ge=0)
+
+
+AnyFault = Refusal | LostReply | Hold | Omission | FailedAction | NoCapacity | Quota | Revocation | RateLimit
+FAULT: TypeAdapter[AnyFault] = TypeAdapter(Annotated[AnyFault, Field(discriminator="kind")])
+F = TypeVar("F", bound=Fault)
+
+
+class Faults:
+    def __init__(self) -> None:
+        self.pending: list[Fault] = []
+
+    def standing(self, cloud: str, kind: type[F]) -> list[F]:
+        return [fault for fault in self.pending if isinstance(fault, kind) and fault.cloud in (None, cloud)]
+
+    def strike(self, cloud: str, method: str, path: str) -> RequestFault | None:
+        """The oldest fault due for this request, which is used up by one."""
+        for fault in self.standing(cloud, RequestFault):
+            if fault.method not in (None, method) or not fault.path.search(path):
+                continue
+            if fault.skip:
+                fault.skip -= 1
+                continue
+            fault.times -= 1
+            if not fault.times:
+                self.pending.remove(fault)
+            return fault
+        return None

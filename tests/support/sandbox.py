@@ -1,0 +1,92 @@
+"""A running sandbox, as tests and benchmarks handle it."""
+
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import requests
+
+from sandbox import journal, launcher
+from sandbox.settings import Latency, Settings, Timing
+
+ACTION_TIMEOUT = 60
+
+
+class HetznerError(Exception):
+    """An error reply, or an action that failed (its `status` is None)."""
+
+    def __init__(self, error: dict[str, Any], status: int | None = None) -> None:
+        super().__init__(f"{error['code']}: {error['message']}")
+        self.code: str = error["code"]
+        self.status = status
+
+
+class Sandbox:
+    def __init__(self, directory: Path) -> None:
+        """Joins the sandbox that runs in `directory`."""
+        self.directory = directory.resolve()
+        self._record = launcher.connect(self.directory)
+        self.env = self._record.env
+        self.tokens = self._record.tokens["hetzner"]
+
+    @classmethod
+    def up(cls, directory: Path, machines: bool = True, timing: Timing = "fast", latency: Latency = "none") -> Self:
+        launcher.up(directory.resolve(), Settings(timing, latency, machines))
+        return cls(directory)
+
+    def down(self) -> None:
+        launcher.down(self.directory)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.down()
+
+    def resources(self) -> list[dict[str, Any]]:
+        return list(self._record.control("GET", "/resources"))
+
+    def requests(self) -> list[journal.Exchange]:
+        """Answered requests, oldest first. Still readable after `down`."""
+        return journal.read(self.directory)
+
+    def crash(self, name: str) -> None:
+        self._record.control("POST", "/crashes", {"server": name})
+
+    def inject(self, kind: str, **fields: object) -> None:
+        """Adds one of the faults in `sandbox.faults`."""
+        self._record.control("POST", "/faults", {"kind": kind, **fields})
+
+    def pending_faults(self) -> list[dict[str, Any]]:
+        """A request fault leaves this list as its last request arrives, so a held request shows here at once."""
+        return list(self._record.control("GET", "/faults"))
+
+    def clear_faults(self) -> None:
+        self._record.control("DELETE", "/faults")
+
+    def hetzner(self, method: str, path: str, body: object = None, *, token: str = "console", wait: bool = True) -> Any:
+        """Calls the API and waits for the actions it starts. As `console`, the call is not logged or faulted."""
+        with requests.Session() as session:
+            session.trust_env = False
+            headers = {"Authorization": f"Bearer {self.tokens[token]}"}
+            url = self.env["HCLOUD_ENDPOINT"] + path
+            response = session.request(method, url, json=body, headers=headers, timeout=ACTION_TIMEOUT)
+        reply = response.json() if response.content else {}
+        if not response.ok:
+            raise HetznerError(reply["error"], response.status_code)
+        if wait and method != "GET":
+            for action in filter(
+                None, [reply.get("action"), *reply.get("actions", []), *reply.get("next_actions", [])]
+            ):
+                self._await_action(action, token)
+        return reply
+
+    def _await_action(self, action: dict[str, Any], token: str) -> None:
+        deadline = time.monotonic() + ACTION_TIMEOUT
+        while action["status"] == "running":
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{action['command']} is still running")
+            time.sleep(0.04)
+            action = self.hetzner("GET", f"/actions/{action['id']}", token=token)["action"]
+        if action["error"]:
+            raise HetznerError(action["error"])
