@@ -36,7 +36,10 @@ class Control:
         servers = [resource["name"] for resource in self._resources() if resource["kind"] == "server"]
         if name not in servers:
             raise web.HTTPNotFound(text=f"no server is named {name}; there are: {', '.join(servers) or 'none'}")
-        await self._facilities.hypervisor.crash(name)
+        try:
+            await self._facilities.hypervisor.crash(name)
+        except KeyError as error:
+            raise web.HTTPConflict(text=f"{name} has not been powered on yet") from error
         return web.json_response(None)
 
     async def _list_faults(self, _: web.Request) -> web.Response:

@@ -55,7 +55,7 @@ def _hypervisor(directory: Path, settings: Settings) -> Hypervisor:
     # Imported late so that a sandbox without machines starts quickly.
     from sandbox.machines.fleet import Fleet
 
-    return Fleet(directory / "machines", settings.timing)
+    return Fleet(directory, settings.timing)
 
 
 def _common_environment(directory: Path) -> dict[str, str]:

@@ -86,7 +86,6 @@ def down(directory: Path) -> None:
         processes = [daemon, *daemon.children(recursive=True)]
         daemon.terminate()
         _await_exit([daemon])
-    processes += _orphans(record, directory)
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
@@ -111,16 +110,6 @@ def _daemon(record: Record, directory: Path) -> psutil.Process | None:
         if {DAEMON_MODULE, str(directory)} <= set(process.cmdline()):
             return process
     return None
-
-
-def _orphans(record: Record, directory: Path) -> list[psutil.Process]:
-    """The machines' programs that outlived a killed daemon."""
-    found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) == record.pid and any(f"{directory}/" in word for word in process.cmdline()):
-                found.append(process)
-    return found
 
 
 def _clear_previous_run(directory: Path) -> None:

@@ -5,6 +5,7 @@ from aiohttp import web
 from sandbox.fabric import Host, Transport
 from sandbox.hetzner import service_balancers, ssh_keys, traffic
 from sandbox.hetzner.accounts import Accounts
+from sandbox.hetzner.errors import ApiError
 from sandbox.hetzner.gateway import BASE_PATH, Gateway
 from sandbox.hetzner.model import Server
 from sandbox.hetzner.project import CLOUD, Project
@@ -70,7 +71,11 @@ class Hetzner:
         return [server.host for server in token.project.servers] if token else None
 
     async def ensure_service_balancer(self, credential: str, uid: str, ports: dict[int, int], hosts: list[Host]) -> str:
-        return service_balancers.ensure(self._writable(credential), uid, ports, hosts)
+        try:
+            return service_balancers.ensure(self._writable(credential), uid, ports, hosts)
+        except ApiError as error:
+            # Machines know no cloud's exceptions; they log an OSError and try again.
+            raise OSError(f"Hetzner answered {error.code}: {error}") from error
 
     async def delete_service_balancer(self, credential: str, uid: str) -> None:
         service_balancers.delete(self._writable(credential), uid)

@@ -3,16 +3,24 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
+from sandbox import launcher
 from tests.support.sandbox import Sandbox
 
 CHECKOUT = Path(__file__).parents[2]
 SERVER = {"name": "one", "server_type": "cx23", "image": "debian-12"}
+FOUNDER = """#cloud-config
+runcmd:
+  - curl -sfL https://get.rke2.io | INSTALL_RKE2_VERSION=v1.34.3+rke2r1 sh -
+  - systemctl enable --now rke2-server.service
+"""
 
 
 def cli(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
@@ -62,3 +70,14 @@ def test_up_keeps_a_running_sandbox_and_starts_afresh_after_down(directory: Path
     assert "nothing runs in" in cli("resources", directory).stderr
     assert cli("up", directory, "--no-machines").returncode == 0
     assert not (directory / "state" / "demo").exists()
+
+
+def test_down_ends_the_programs_of_a_booted_machine(tmp_path: Path) -> None:
+    with Sandbox.up(tmp_path) as sandbox:
+        daemon = psutil.Process(launcher.connect(sandbox.directory).pid)
+        sandbox.hetzner("POST", "/servers", SERVER | {"user_data": FOUNDER})
+        deadline = time.monotonic() + 30
+        while not (programs := [child for child in daemon.children() if child.name() == "etcd"]):
+            assert time.monotonic() < deadline, (tmp_path / "machines" / "one" / "log").read_text()
+            time.sleep(0.1)
+    assert not any(process.is_running() for process in (daemon, *programs))
