@@ -1,0 +1,1 @@
+"""The parts of Kubernetes that every distribution shares."""

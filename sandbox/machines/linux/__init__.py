@@ -1,0 +1,1 @@
+"""A general-purpose Linux image: cloud-init, a shell and systemd."""

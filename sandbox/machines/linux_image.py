@@ -1,0 +1,38 @@
+"""Booting an ordinary Linux image, on which RKE2 can be installed."""
+
+from functools import partial
+
+from sandbox.machines import tasks
+from sandbox.machines.linux import cloud_init, commands
+from sandbox.machines.linux.shell import Shell
+from sandbox.machines.linux.systemd import Systemd
+from sandbox.machines.machine import Machine
+from sandbox.machines.rke2 import agent, installer, server
+
+FOLDERS = ("etc/sysctl.d", "etc/systemd/system", "home", "opt", "root", "run", "tmp", "usr/local/bin", "var/log")
+
+
+async def boot(machine: Machine) -> None:
+    for folder in FOLDERS:
+        machine.disk.path(folder).mkdir(parents=True, exist_ok=True)
+    machine.disk.remember("/etc/os-release", 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"\n')
+    machine.disk.remember("/etc/passwd", "root:x:0:0::/root:/bin/bash\n")
+    machine.disk.remember("/etc/hostname", machine.host.name)
+
+    systemd = Systemd(machine, {"rke2-server.service": server.run, "rke2-agent.service": agent.run})
+    shell = Shell(
+        machine,
+        {
+            "cloud-init": partial(cloud_init.query, machine),
+            "id": partial(commands.identify_user, machine),
+            "install-rke2": partial(installer.install, machine),
+            "ip": partial(commands.ip, machine),
+            "systemctl": systemd.systemctl,
+            "useradd": partial(commands.add_user, machine),
+        },
+    )
+    try:
+        systemd.start_enabled()
+        await tasks.forever(cloud_init.run(machine, shell))
+    finally:
+        await systemd.shut_down()
