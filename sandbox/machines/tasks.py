@@ -14,6 +14,8 @@ EXPECTED_ERRORS = (Failure, aiohttp.ClientError, OSError)
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, aiohttp.ClientConnectorError) and not isinstance(error, aiohttp.ClientSSLError):
+        return f"nothing answers at {error.host}:{error.port}"
     return str(error) or type(error).__name__
 
 

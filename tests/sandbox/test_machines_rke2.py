@@ -1,5 +1,6 @@
 """One RKE2 cluster's life. The tests share it, and run in the order written."""
 
+import hashlib
 import http.client
 import json
 import subprocess
@@ -95,7 +96,8 @@ def etcd_members(cloud: SmallCloud, node: str) -> list[str]:
     disk = Disk(cloud.file(node, "/"))
     authority = pki.KeyPair.at(disk, f"{TLS}/etcd/server-ca")
     tls = pki.client_context(authority.certificate, authority.issue("test").save(disk, "/tmp/test"))
-    api = kubernetes.client.CoreV1Api(kubernetes.config.new_client_from_config(str(kubeconfig(cloud))))
+    client = kubernetes.config.new_client_from_config(str(kubeconfig(cloud)))  # type: ignore[no-untyped-call, unused-ignore]
+    api = kubernetes.client.CoreV1Api(client)
     forward = kubernetes.stream.portforward(
         api.connect_get_namespaced_pod_portforward, f"etcd-{node}", "kube-system", ports="2379"
     )
@@ -169,7 +171,8 @@ def test_a_refused_join_says_why(cloud: SmallCloud, kind: str, changes: dict[str
 
 def test_a_closed_port_holds_a_join_until_it_opens(cloud: SmallCloud) -> None:
     cloud.closed_ports.add(8472)
-    start(cloud, "worker-3", "agent", {"node-taint": ["dedicated=batch:NoSchedule"]})
+    token = f"K10{hashlib.sha256(SERVER_CA.certificate.encode()).hexdigest()}::node:for-agents"
+    start(cloud, "worker-3", "agent", {"token": token, "node-taint": ["dedicated=batch:NoSchedule"]})
     cloud.wait_for_log("worker-3", ":8472/udp: no route, or a closed port")
     assert "worker-3" not in objects(cloud, "nodes")
     cloud.closed_ports.clear()

@@ -4,7 +4,7 @@ import asyncio
 import json
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +29,7 @@ async def proxy(machine: Machine) -> AsyncIterator[Path]:
 
 
 async def _tunnel(machine: Machine, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(writer), reporting(machine, "egress"):
+    with closing(writer), suppress(asyncio.IncompleteReadError), reporting(machine, "egress"):
         request = await reader.readuntil(b"\r\n\r\n")
         address, _, port = request.split()[1].decode().rpartition(":")
         far_reader, far_writer = await asyncio.open_connection(machine.reach(address, int(port)), port)

@@ -90,6 +90,6 @@ class Supervisor:
         with suppress(ValueError):
             encoded = request.headers.get("Authorization", "").removeprefix("Basic ")
             user, _, password = base64.b64decode(encoded).decode().partition(":")
-            if user in users and password == self._passwords[user]:
+            if user in users and password in (self._passwords[user], self._passwords["server"]):
                 return
         raise web.HTTPUnauthorized(text=f"not authorized: the token is not this cluster's {users[-1]} token")
