@@ -1,0 +1,21 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+notes:
+  - An option of the cluster's definition that the task leaves out is taken from the host's variable C(slipway_<option>).
+  - State is kept under E(SLIPWAY_STATE_DIR), by default C(~/.local/state/slipway).
+  - The module runs on the controller, whatever the host's connection, unless it is delegated to another machine.
+requirements:
+  - Python 3.11 or later
+  - The libraries in the collection's requirements.txt, for your cloud and distribution
+attributes:
+  check_mode:
+    description: Reports what would change, and writes nothing anywhere.
+    support: full
+  diff_mode:
+    description: Lists each change, with the field behind it.
+    support: full
+"""

@@ -1,0 +1,1442 @@
+# Written by `make generate` from the declarations in plugins/module_utils/model/options.
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = "options: {}"
+
+    ADDONS = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+"""
+
+    CLUSTER_BOOTSTRAP = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+  confirm:
+    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    type: list
+    elements: str
+"""
+
+    CLUSTER_INFO = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  show:
+    description: Whether to print the table as well as return it.
+    type: bool
+    default: false
+"""
+
+    CLUSTER_RECORD = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+  confirm:
+    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    type: list
+    elements: str
+  stage:
+    description: 'C(begin) makes the checks and keeps the lock for the following tasks of this host. C(end)
+      frees the lock, and gives the verdict, or with C(state: absent) removes the state. C(whole) does both,
+      without a verdict. C(release) only frees the lock.'
+    type: str
+    default: whole
+    choices:
+      - whole
+      - begin
+      - end
+      - release
+  must_finish:
+    description: Whether C(end) fails when the cluster is not as it is defined yet.
+    type: bool
+    default: true
+"""
+
+    HETZNER_FIREWALL = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings.
+    type: dict
+    suboptions:
+      locations:
+        description: Locations that machines are spread over, all in one network zone. Required to create
+          anything.
+        type: list
+        elements: str
+      ssh_keys:
+        description: Names of SSH keys in the project. A change replaces every machine.
+        type: list
+        elements: str
+      network:
+        description: The nodes' private network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether nodes talk over a private network. Without one they use public addresses.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            type: str
+          cidr:
+            description: Range of the network.
+            type: str
+            default: 10.0.0.0/16
+          subnet:
+            description: Range that nodes and load balancers take their addresses from.
+            type: str
+            default: 10.0.0.0/24
+      firewall:
+        description: The nodes' firewall.
+        type: dict
+        suboptions:
+          rules:
+            description: What the nodes' public interfaces admit. By default, nothing.
+            type: list
+            elements: dict
+            suboptions:
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+                required: true
+              description:
+                description: Shown in Hetzner's console.
+                type: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own load balancer, which must have no other targets. It is never
+              deleted.
+            type: str
+          type:
+            description: Hetzner's load balancer type.
+            type: str
+            default: lb11
+          algorithm:
+            description: How connections are spread.
+            type: str
+            default: round_robin
+            choices:
+              - round_robin
+              - least_connections
+          location:
+            description: Where it is created. By default, in the first of C(locations).
+            type: str
+          services:
+            description: More ports to forward to the control plane.
+            type: list
+            elements: dict
+            suboptions:
+              listen_port:
+                description: Port on the load balancer.
+                type: int
+                required: true
+              destination_port:
+                description: Port on the control-plane machines, which is forwarded as TCP.
+                type: int
+                required: true
+      placement_groups:
+        description: Whether new machines of a pool are kept on separate physical hosts.
+        type: bool
+        default: true
+      token:
+        description: A Read & Write API token. By default, C(HCLOUD_TOKEN).
+        type: str
+      api_endpoint:
+        description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
+        type: str
+      cluster_token:
+        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        type: str
+      robot_user:
+        description: Robot web service user, for the cloud controller.
+        type: str
+      robot_password:
+        description: That user's password.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+"""
+
+    HETZNER_LOAD_BALANCER = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings.
+    type: dict
+    suboptions:
+      locations:
+        description: Locations that machines are spread over, all in one network zone. Required to create
+          anything.
+        type: list
+        elements: str
+      ssh_keys:
+        description: Names of SSH keys in the project. A change replaces every machine.
+        type: list
+        elements: str
+      network:
+        description: The nodes' private network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether nodes talk over a private network. Without one they use public addresses.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            type: str
+          cidr:
+            description: Range of the network.
+            type: str
+            default: 10.0.0.0/16
+          subnet:
+            description: Range that nodes and load balancers take their addresses from.
+            type: str
+            default: 10.0.0.0/24
+      firewall:
+        description: The nodes' firewall.
+        type: dict
+        suboptions:
+          rules:
+            description: What the nodes' public interfaces admit. By default, nothing.
+            type: list
+            elements: dict
+            suboptions:
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+                required: true
+              description:
+                description: Shown in Hetzner's console.
+                type: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own load balancer, which must have no other targets. It is never
+              deleted.
+            type: str
+          type:
+            description: Hetzner's load balancer type.
+            type: str
+            default: lb11
+          algorithm:
+            description: How connections are spread.
+            type: str
+            default: round_robin
+            choices:
+              - round_robin
+              - least_connections
+          location:
+            description: Where it is created. By default, in the first of C(locations).
+            type: str
+          services:
+            description: More ports to forward to the control plane.
+            type: list
+            elements: dict
+            suboptions:
+              listen_port:
+                description: Port on the load balancer.
+                type: int
+                required: true
+              destination_port:
+                description: Port on the control-plane machines, which is forwarded as TCP.
+                type: int
+                required: true
+      placement_groups:
+        description: Whether new machines of a pool are kept on separate physical hosts.
+        type: bool
+        default: true
+      token:
+        description: A Read & Write API token. By default, C(HCLOUD_TOKEN).
+        type: str
+      api_endpoint:
+        description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
+        type: str
+      cluster_token:
+        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        type: str
+      robot_user:
+        description: Robot web service user, for the cloud controller.
+        type: str
+      robot_password:
+        description: That user's password.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+"""
+
+    HETZNER_MACHINE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings.
+    type: dict
+    suboptions:
+      locations:
+        description: Locations that machines are spread over, all in one network zone. Required to create
+          anything.
+        type: list
+        elements: str
+      ssh_keys:
+        description: Names of SSH keys in the project. A change replaces every machine.
+        type: list
+        elements: str
+      network:
+        description: The nodes' private network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether nodes talk over a private network. Without one they use public addresses.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            type: str
+          cidr:
+            description: Range of the network.
+            type: str
+            default: 10.0.0.0/16
+          subnet:
+            description: Range that nodes and load balancers take their addresses from.
+            type: str
+            default: 10.0.0.0/24
+      firewall:
+        description: The nodes' firewall.
+        type: dict
+        suboptions:
+          rules:
+            description: What the nodes' public interfaces admit. By default, nothing.
+            type: list
+            elements: dict
+            suboptions:
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+                required: true
+              description:
+                description: Shown in Hetzner's console.
+                type: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own load balancer, which must have no other targets. It is never
+              deleted.
+            type: str
+          type:
+            description: Hetzner's load balancer type.
+            type: str
+            default: lb11
+          algorithm:
+            description: How connections are spread.
+            type: str
+            default: round_robin
+            choices:
+              - round_robin
+              - least_connections
+          location:
+            description: Where it is created. By default, in the first of C(locations).
+            type: str
+          services:
+            description: More ports to forward to the control plane.
+            type: list
+            elements: dict
+            suboptions:
+              listen_port:
+                description: Port on the load balancer.
+                type: int
+                required: true
+              destination_port:
+                description: Port on the control-plane machines, which is forwarded as TCP.
+                type: int
+                required: true
+      placement_groups:
+        description: Whether new machines of a pool are kept on separate physical hosts.
+        type: bool
+        default: true
+      token:
+        description: A Read & Write API token. By default, C(HCLOUD_TOKEN).
+        type: str
+      api_endpoint:
+        description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
+        type: str
+      cluster_token:
+        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        type: str
+      robot_user:
+        description: Robot web service user, for the cloud controller.
+        type: str
+      robot_password:
+        description: That user's password.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  machine:
+    description: The server's name.
+    type: str
+    required: true
+  type:
+    description: The server type. Required unless C(state) is C(absent).
+    type: str
+  image:
+    description: The image's name or ID. Required unless C(state) is C(absent).
+    type: str
+  zone:
+    description: The failure domain. By default, the cluster's first.
+    type: str
+  user_data:
+    description: What the server boots from. It is read once, at creation.
+    type: str
+"""
+
+    HETZNER_NETWORK = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings.
+    type: dict
+    suboptions:
+      locations:
+        description: Locations that machines are spread over, all in one network zone. Required to create
+          anything.
+        type: list
+        elements: str
+      ssh_keys:
+        description: Names of SSH keys in the project. A change replaces every machine.
+        type: list
+        elements: str
+      network:
+        description: The nodes' private network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether nodes talk over a private network. Without one they use public addresses.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            type: str
+          cidr:
+            description: Range of the network.
+            type: str
+            default: 10.0.0.0/16
+          subnet:
+            description: Range that nodes and load balancers take their addresses from.
+            type: str
+            default: 10.0.0.0/24
+      firewall:
+        description: The nodes' firewall.
+        type: dict
+        suboptions:
+          rules:
+            description: What the nodes' public interfaces admit. By default, nothing.
+            type: list
+            elements: dict
+            suboptions:
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+                required: true
+              description:
+                description: Shown in Hetzner's console.
+                type: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own load balancer, which must have no other targets. It is never
+              deleted.
+            type: str
+          type:
+            description: Hetzner's load balancer type.
+            type: str
+            default: lb11
+          algorithm:
+            description: How connections are spread.
+            type: str
+            default: round_robin
+            choices:
+              - round_robin
+              - least_connections
+          location:
+            description: Where it is created. By default, in the first of C(locations).
+            type: str
+          services:
+            description: More ports to forward to the control plane.
+            type: list
+            elements: dict
+            suboptions:
+              listen_port:
+                description: Port on the load balancer.
+                type: int
+                required: true
+              destination_port:
+                description: Port on the control-plane machines, which is forwarded as TCP.
+                type: int
+                required: true
+      placement_groups:
+        description: Whether new machines of a pool are kept on separate physical hosts.
+        type: bool
+        default: true
+      token:
+        description: A Read & Write API token. By default, C(HCLOUD_TOKEN).
+        type: str
+      api_endpoint:
+        description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
+        type: str
+      cluster_token:
+        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        type: str
+      robot_user:
+        description: Robot web service user, for the cloud controller.
+        type: str
+      robot_password:
+        description: That user's password.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+"""
+
+    HETZNER_PLACEMENT_GROUPS = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings.
+    type: dict
+    suboptions:
+      locations:
+        description: Locations that machines are spread over, all in one network zone. Required to create
+          anything.
+        type: list
+        elements: str
+      ssh_keys:
+        description: Names of SSH keys in the project. A change replaces every machine.
+        type: list
+        elements: str
+      network:
+        description: The nodes' private network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether nodes talk over a private network. Without one they use public addresses.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            type: str
+          cidr:
+            description: Range of the network.
+            type: str
+            default: 10.0.0.0/16
+          subnet:
+            description: Range that nodes and load balancers take their addresses from.
+            type: str
+            default: 10.0.0.0/24
+      firewall:
+        description: The nodes' firewall.
+        type: dict
+        suboptions:
+          rules:
+            description: What the nodes' public interfaces admit. By default, nothing.
+            type: list
+            elements: dict
+            suboptions:
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+                required: true
+              description:
+                description: Shown in Hetzner's console.
+                type: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            type: bool
+            default: true
+          existing:
+            description: Name of your own load balancer, which must have no other targets. It is never
+              deleted.
+            type: str
+          type:
+            description: Hetzner's load balancer type.
+            type: str
+            default: lb11
+          algorithm:
+            description: How connections are spread.
+            type: str
+            default: round_robin
+            choices:
+              - round_robin
+              - least_connections
+          location:
+            description: Where it is created. By default, in the first of C(locations).
+            type: str
+          services:
+            description: More ports to forward to the control plane.
+            type: list
+            elements: dict
+            suboptions:
+              listen_port:
+                description: Port on the load balancer.
+                type: int
+                required: true
+              destination_port:
+                description: Port on the control-plane machines, which is forwarded as TCP.
+                type: int
+                required: true
+      placement_groups:
+        description: Whether new machines of a pool are kept on separate physical hosts.
+        type: bool
+        default: true
+      token:
+        description: A Read & Write API token. By default, C(HCLOUD_TOKEN).
+        type: str
+      api_endpoint:
+        description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
+        type: str
+      cluster_token:
+        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        type: str
+      robot_user:
+        description: Robot web service user, for the cloud controller.
+        type: str
+      robot_password:
+        description: That user's password.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+"""
+
+    KUBECONFIG = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  dest:
+    description: A file to keep a copy in. Another cluster's kubeconfig is never overwritten.
+    type: str
+"""
+
+    KUBELET_CSR = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+"""
+
+    MACHINE_POOLS = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
+      in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+  confirm:
+    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    type: list
+    elements: str
+"""
+
+    RKE2_CONTROL_PLANE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
+      C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
+      in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+    type: dict
+    suboptions:
+      config:
+        description: Any keys of RKE2's C(config.yaml) that Slipway does not set.
+        type: dict
+      files:
+        description: Files written before any command runs.
+        type: list
+        elements: dict
+        suboptions:
+          path:
+            description: Where it goes.
+            type: str
+            required: true
+          content:
+            description: What it holds, taken literally.
+            type: str
+            required: true
+          encoding:
+            description: How C(content) is encoded.
+            type: str
+            choices:
+              - base64
+              - gzip+base64
+          owner:
+            description: User and group.
+            type: str
+            default: root:root
+          permissions:
+            description: Octal mode, in quotes.
+            type: str
+            default: '0600'
+      pre_commands:
+        description: Shell commands run before RKE2 is installed. A failure stops the boot.
+        type: list
+        elements: str
+      post_commands:
+        description: Shell commands run once RKE2 has started.
+        type: list
+        elements: str
+      registries:
+        description: The content of RKE2's C(registries.yaml).
+        type: dict
+      air_gapped:
+        description: Install from C(/opt/install.sh) and C(/opt/rke2-artifacts) in the image.
+        type: bool
+        default: false
+      air_gapped_checksum:
+        description: SHA-256 that the image's C(sha256sum-<arch>.txt) must have.
+        type: str
+      cis_profile:
+        description: Turn on RKE2's CIS profile, with the etcd user and kernel settings that it needs.
+        type: str
+        choices:
+          - cis
+      registration_method:
+        description: 'Where new nodes register: at the endpoint, at C(registration_address), or at an address
+          of a healthy control-plane machine. Fixed for the cluster''s life.'
+        type: str
+        default: control-plane-endpoint
+        choices:
+          - control-plane-endpoint
+          - address
+          - internal-first
+          - internal-only-ips
+          - external-only-ips
+      registration_address:
+        description: A host that forwards port 9345 to the control plane.
+        type: str
+      certificate_authorities:
+        description: Your own CAs. The others are generated. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          server_ca:
+            description: Signs the API server's certificate.
+            type: dict
+            suboptions:
+              certificate:
+                description: PEM certificate, followed by its chain if it is not self-signed.
+                type: str
+                required: true
+              key:
+                description: Unencrypted PEM private key.
+                type: str
+                required: true
+          client_ca:
+            description: Signs clients' certificates.
+            type: dict
+            suboptions:
+              certificate:
+                description: PEM certificate, followed by its chain if it is not self-signed.
+                type: str
+                required: true
+              key:
+                description: Unencrypted PEM private key.
+                type: str
+                required: true
+          etcd_server_ca:
+            description: Signs etcd's serving and client certificates.
+            type: dict
+            suboptions:
+              certificate:
+                description: PEM certificate, followed by its chain if it is not self-signed.
+                type: str
+                required: true
+              key:
+                description: Unencrypted PEM private key.
+                type: str
+                required: true
+          etcd_peer_ca:
+            description: Signs etcd's peer certificates.
+            type: dict
+            suboptions:
+              certificate:
+                description: PEM certificate, followed by its chain if it is not self-signed.
+                type: str
+                required: true
+              key:
+                description: Unencrypted PEM private key.
+                type: str
+                required: true
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
+      docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
+      docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
+      docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    type: str
+  confirm:
+    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    type: list
+    elements: str
+"""

@@ -1,0 +1,154 @@
+"""Our resources in a Hetzner project: how they are marked, found, created once, and deleted."""
+
+from functools import partial
+
+from ...model.changes import Change, Plan
+from ...model.definition import Cluster
+from ...model.errors import Refusal, Rejected, Unknown
+from ...model.record import LATE_ARRIVAL
+from ...model.run import Run
+from .api import HetznerApi, HetznerRejected, Json, endpoint_of, token_of
+
+UID_LABEL = "slipway.cluster/uid"
+NAME_LABEL = "slipway.cluster/name"
+POOL_LABEL = "slipway.cluster/pool"
+KINDS = ("servers", "load_balancers", "firewalls", "placement_groups", "networks")
+
+
+def title_of(kind: str) -> str:
+    return kind.removesuffix("s").replace("_", " ")
+
+
+class Project:
+    def __init__(self, cluster: Cluster, run: Run) -> None:
+        self.cluster = cluster
+        self.options = cluster.hetzner
+        self.run = run
+        self.api = HetznerApi(token_of(self.options), endpoint_of(self.options), run)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {UID_LABEL: self.run.record.uid, NAME_LABEL: self.cluster.name}
+
+    @property
+    def selector(self) -> str:
+        return f"{UID_LABEL}={self.run.record.uid}"
+
+    def owns(self, resource: Json) -> bool:
+        return bool(resource["labels"].get(UID_LABEL) == self.run.record.uid)
+
+    def ours(self, kind: str) -> list[Json]:
+        """By mark. A recorded resource that the listing lacks is asked for by ID before it counts as gone."""
+        found = [each for each in self.api.list(kind, label_selector=self.selector) if self.owns(each)]
+        listed = {str(each["id"]) for each in found}
+        for key, identifier in self.run.record.resources.items():
+            if key.startswith(f"{kind}/") and identifier not in listed and (missed := self.confirm(kind, identifier)):
+                found.append(missed)
+        return found
+
+    def confirm(self, kind: str, identifier: str) -> Json | None:
+        resource = self.api.get(kind, identifier)
+        if resource and not self.owns(resource):
+            raise Refusal(
+                "OwnershipMarkLost",
+                f"the {title_of(kind)} {resource['name']} was ours but has lost its label, so it is not touched; "
+                f"give it {self.selector} again, or delete it",
+            )
+        return resource
+
+    def the(self, kind: str) -> Json | None:
+        """Our one resource of this kind."""
+        found = self.ours(kind)
+        if len(found) > 1:
+            names = ", ".join(each["name"] for each in found)
+            raise Refusal(
+                "Ambiguous", f"{names} all carry {self.selector}; take that label off the ones that are not ours"
+            )
+        if found:
+            self.remember(kind, found[0])
+        return found[0] if found else None
+
+    def brought(self, kind: str, name: str) -> Json:
+        if resource := self.api.named(kind, name):
+            return resource
+        field = f"slipway_hetzner.{kind.removesuffix('s')}.existing"
+        raise Refusal(
+            "ReferenceNotFound",
+            f"{field}: the project has no {title_of(kind)} named {name!r}; create it, or fix the name",
+        )
+
+    def remember(self, kind: str, resource: Json) -> None:
+        record, key = self.run.record, f"{kind}/{resource['name']}"
+        record.resources[key] = str(resource["id"])
+        record.pending.pop(key, None)
+
+    def create(self, kind: str, body: Json) -> Json:
+        """Names are not known to be unique for every kind, so an unanswered create is waited out, not resent."""
+        key, record = f"{kind}/{body['name']}", self.run.record
+        reply, resource = {}, self._late_arrival(key)
+        if resource is None:
+            record.pending[key] = self.run.clock.now()
+            self.run.save()
+            try:
+                reply = self.api.write("POST", f"/{kind}", {**body, "labels": self.labels | body.get("labels", {})})
+                resource = reply[kind.removesuffix("s")]
+            except (Rejected, Refusal):
+                del record.pending[key]
+                raise
+            except Unknown:
+                if (resource := self._late_arrival(key)) is None:
+                    raise
+        self.remember(kind, resource)
+        self.run.save()
+        self.api.finish(reply)
+        return resource
+
+    def delete(self, kind: str, resource: Json, *, also_repeat: str | None = None) -> None:
+        # Forgotten first: a record of resources that are all gone would look like the wrong project's token.
+        record = self.run.record
+        record.resources = {
+            key: identifier
+            for key, identifier in record.resources.items()
+            if not (key.startswith(f"{kind}/") and identifier == str(resource["id"]))
+        }
+        self.run.save()
+        try:
+            self.api.write("DELETE", f"/{kind}/{resource['id']}", also_repeat=also_repeat)
+        except HetznerRejected as error:
+            if error.code != "not_found":
+                raise
+        except Unknown:
+            if self.api.get(kind, resource["id"]):
+                raise
+
+    def to_remove(self, kind: str) -> list[Json]:
+        """Ours, once no create of this kind can still be on its way."""
+        if not self.run.read_only:
+            for key in [key for key in self.run.record.pending if key.startswith(f"{kind}/")]:
+                if late := self._late_arrival(key):
+                    self.remember(kind, late)
+        return self.ours(kind)
+
+    def plan_deletion(self, plan: Plan, kind: str, resource: Json) -> None:
+        plan.add(Change("remove", title_of(kind), resource["name"]), partial(self.delete, kind, resource))
+
+    def _late_arrival(self, key: str) -> Json | None:
+        kind, name = key.split("/", 1)
+        pending = self.run.record.pending
+        while key in pending:
+            expired = self.run.clock.now() > pending[key] + LATE_ARRIVAL
+            if found := [each for each in self.api.list(kind, name=name) if self.owns(each)]:
+                return found[0]
+            if expired:
+                del pending[key]
+            else:
+                self.run.sleep(5)
+        return None
+
+
+def blocked_by(kind: str, resource: Json, users: list[str]) -> Refusal:
+    return Refusal(
+        "ForeignBlocker",
+        f"the {title_of(kind)} {resource['name']} is still used by {', '.join(users)}, which is not ours; "
+        "detach or delete that, and run again",
+    )

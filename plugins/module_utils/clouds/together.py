@@ -1,0 +1,15 @@
+"""Independent cloud calls, made at the same time."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AT_ONCE = 8
+
+
+def together(call: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        return list(threads.map(call, items))

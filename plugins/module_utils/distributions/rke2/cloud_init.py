@@ -1,0 +1,145 @@
+"""The cloud-config that turns a stock image into an RKE2 node. It is no template: users' text stays as it is."""
+
+from shlex import quote
+from typing import Any
+
+import yaml
+
+from ...model.definition import Cluster
+from ...model.options.rke2 import Rke2Node
+from ...model.protocols import Boot
+from .cni import chart_config
+from .config import node_config
+
+_CONFIG = "/etc/rancher/rke2"
+_SCRIPTS = "/opt/slipway"
+_ARTIFACTS = "/opt/rke2-artifacts"
+_AUTHORITY_FILES = {
+    "server_ca": "server-ca",
+    "client_ca": "client-ca",
+    "etcd_server_ca": "etcd/server-ca",
+    "etcd_peer_ca": "etcd/peer-ca",
+}
+_ENCODINGS = {"base64": "b64", "gzip+base64": "gz+b64"}
+
+# The metadata service hands this user data, keys and all, to whoever asks. Pods' packets are forwarded, so they
+# do not come from `lo`. Routing rules, unlike firewall rules, cannot be overtaken by those of a CNI.
+_SHIELD_METADATA = [
+    "ip rule add pref 10 iif lo to 169.254.169.254 lookup main",
+    "ip rule add pref 11 to 169.254.169.254 prohibit",
+]
+# Or systemd-networkd drops those rules whenever it restarts.
+_KEEP_RULES = ("/etc/systemd/networkd.conf.d/slipway.conf", "[Network]\nManageForeignRoutingPolicyRules=no\n")
+
+
+def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot) -> str:
+    files = {
+        path: {"path": path, "content": text, "permissions": "0600"} for path, text in _files(cluster, settings, boot)
+    }
+    for file in settings.files:
+        entry = {"path": file.path, "content": file.content, "permissions": file.permissions, "owner": file.owner}
+        files[file.path] = entry | ({"encoding": _ENCODINGS[file.encoding]} if file.encoding else {})
+    document: dict[str, Any] = {
+        "hostname": boot.machine.name,
+        "ssh_pwauth": False,
+        "write_files": list(files.values()),
+        "runcmd": [["sh", f"{_SCRIPTS}/bootstrap.sh"]],
+    }
+    if boot.machine.control_plane:
+        document["bootcmd"] = _SHIELD_METADATA
+    return "#cloud-config\n" + _dump(document)
+
+
+def _files(cluster: Cluster, settings: Rke2Node, boot: Boot) -> list[tuple[str, str]]:
+    config = node_config(cluster, settings, boot)
+    server = f"{config.get('data-dir', '/var/lib/rancher/rke2')}/server"
+    files = [(f"{_CONFIG}/config.yaml", _dump(config)), (f"{_SCRIPTS}/bootstrap.sh", _script(settings, boot))]
+    if settings.registries:
+        files.append((f"{_CONFIG}/registries.yaml", _dump(settings.registries)))
+    if boot.machine.control_plane:
+        files.append(_KEEP_RULES)
+        if chart := chart_config(config.get("cni"), boot.environment):
+            files.append((f"{server}/manifests/{chart['metadata']['name']}-config.yaml", _dump(chart)))
+    if boot.machine.founder:
+        for name, stem in _AUTHORITY_FILES.items():
+            authority = boot.keys.authorities[name]
+            files += [(f"{server}/tls/{stem}.crt", authority.certificate), (f"{server}/tls/{stem}.key", authority.key)]
+    return files
+
+
+def _script(settings: Rke2Node, boot: Boot) -> str:
+    role = "server" if boot.machine.control_plane else "agent"
+    lines = [
+        "set -eu",
+        # Each in a shell of its own, so that none can derail this script.
+        *(f"sh -c {quote(command)}" for command in settings.pre_commands),
+        *_identity(boot),
+        f"export INSTALL_RKE2_TYPE={role}",
+        *_installation(settings, boot),
+        *(_hardening(boot) if settings.cis_profile else []),
+        f"systemctl enable rke2-{role}.service",
+        # A first start can fail while others are still joining, and systemd keeps trying.
+        f"until systemctl start rke2-{role}.service; do sleep 5; done",
+        *(f"sh -c {quote(command)}" for command in settings.post_commands),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _identity(boot: Boot) -> list[str]:
+    """What only the running server knows: its ID and its private address."""
+    drop_in, environment = f"{_CONFIG}/config.yaml.d/50-slipway.yaml", boot.environment
+    lines = [
+        f"mkdir -p {_CONFIG}/config.yaml.d",
+        "instance=$(cloud-init query instance_id)",
+        f'printf \'kubelet-arg+: ["provider-id={environment.provider_id_prefix}%s"]\\n\' "$instance" > {drop_in}',
+    ]
+    if environment.subnet:
+        lines += [
+            # The private interface's name varies, and it can appear after the boot has begun.
+            f'until found=$(ip -o -4 addr show to {environment.subnet}) && [ -n "$found" ]; do sleep 1; done',
+            "address=${found#*inet }",
+            f"printf 'node-ip: %s\\n' \"${{address%%[/ ]*}}\" >> {drop_in}",
+        ]
+    return lines
+
+
+def _installation(settings: Rke2Node, boot: Boot) -> list[str]:
+    if not settings.air_gapped:
+        return [
+            f"until curl -sfL https://get.rke2.io -o {_SCRIPTS}/install.sh; do sleep 5; done",
+            f"export INSTALL_RKE2_VERSION={quote(boot.machine.spec['version'])}",
+            f"until sh {_SCRIPTS}/install.sh; do sleep 15; done",
+        ]
+    lines = [f"INSTALL_RKE2_ARTIFACT_PATH={_ARTIFACTS} sh /opt/install.sh"]
+    if settings.air_gapped_checksum:
+        found = f"$(cat {_ARTIFACTS}/sha256sum-*.txt | sha256sum | cut -c1-64)"
+        complaint = "echo 'the artifacts do not match air_gapped_checksum'; exit 1"
+        lines.insert(0, f'[ "{found}" = {settings.air_gapped_checksum} ] || {{ {complaint}; }}')
+    return lines
+
+
+def _hardening(boot: Boot) -> list[str]:
+    lines = [
+        # Where the file is depends on how RKE2 was installed.
+        "for prefix in /usr /usr/local /opt/rke2; do",
+        '  settings="$prefix/share/rke2/rke2-cis-sysctl.conf"',
+        '  if [ -f "$settings" ]; then cp "$settings" /etc/sysctl.d/60-rke2-cis.conf; fi',
+        "done",
+        "sysctl -p /etc/sysctl.d/60-rke2-cis.conf",
+    ]
+    if boot.machine.control_plane:
+        lines.append("id etcd || useradd -r -M -U -s /sbin/nologin etcd")
+    return lines
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines as blocks, which are shorter and can be read on the node."""
+
+
+_Dumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+)
+
+
+def _dump(document: dict[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=1 << 20)

@@ -1,0 +1,60 @@
+"""RKE2's `config.yaml` for one machine."""
+
+import hashlib
+from typing import Any
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+
+from ...model.definition import Cluster
+from ...model.errors import Unknown
+from ...model.options.rke2 import Rke2Node
+from ...model.protocols import Boot
+from ...model.record import Keys
+from .settings import as_list
+
+SUPERVISOR_PORT = 9345
+
+
+def node_config(cluster: Cluster, settings: Rke2Node, boot: Boot) -> dict[str, Any]:
+    machine = boot.machine
+    config = {**settings.config, "node-name": machine.name, "cloud-provider-name": "external"}
+    if settings.cis_profile:
+        config["profile"] = settings.cis_profile
+    # Taints must hold from the first moment. Labels follow through the API, as a kubelet may not set them all.
+    if taints := machine.marks.taints:
+        config["node-taint"] = [key.replace(":", f"={value}:" if value else ":") for key, value in taints.items()]
+    if machine.founder:
+        config["token"] = boot.keys.tokens["server"]
+    else:
+        config["server"] = f"https://{_registration_host(cluster, boot)}:{SUPERVISOR_PORT}"
+        config["token"] = _pinned_token(boot.keys, "server" if machine.control_plane else "node")
+    if machine.control_plane:
+        names = [boot.endpoint[0], cluster.rke2.registration_address, *as_list(config.get("tls-san"))]
+        config |= {
+            "agent-token": boot.keys.tokens["node"],
+            "tls-san": list(dict.fromkeys(filter(None, names))),
+            "cluster-cidr": cluster.network.pods,
+            "service-cidr": cluster.network.services,
+            "cluster-domain": cluster.network.dns_domain,
+            "disable-cloud-controller": True,
+        }
+    return config
+
+
+def _registration_host(cluster: Cluster, boot: Boot) -> str:
+    method = cluster.rke2.registration_method
+    if method in ("control-plane-endpoint", "address"):
+        return cluster.rke2.registration_address or boot.endpoint[0]
+    # The cloud decides which kind of address nodes can use, and the method has been checked against that.
+    if boot.sponsor is None or not boot.sponsor.addresses:
+        raise Unknown("NoRegistrationAddress", f"no healthy control-plane machine to register at, by {method}")
+    return boot.sponsor.addresses[0]
+
+
+def _pinned_token(keys: Keys, user: str) -> str:
+    """With the CA's hash in it, a joining node does not hand its password to an impostor."""
+    pem = keys.authorities["server_ca"].certificate.encode()
+    chain = x509.load_pem_x509_certificates(pem)
+    digest = hashlib.sha256(pem).digest() if len(chain) == 1 else chain[-1].fingerprint(hashes.SHA256())
+    return f"K10{digest.hex()}::{user}:{keys.tokens[user]}"

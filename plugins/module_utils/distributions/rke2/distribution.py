@@ -1,0 +1,112 @@
+"""The Distribution protocol for RKE2."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from ...model import pki
+from ...model.definition import Cluster
+from ...model.errors import InvalidDefinition, Refusal
+from ...model.observation import Machine, Member
+from ...model.options.pool import Pool
+from ...model.options.rke2 import Authorities
+from ...model.protocols import Boot, NodeEnvironment
+from ...model.record import KeyPair, Keys
+from ...model.run import Run
+from ...model.version import Version
+from ...workload.api import KubernetesApi
+from .cloud_init import cloud_config
+from .config import SUPERVISOR_PORT
+from .members import Rke2Members
+from .settings import FIXED_KEYS, node_settings
+
+# The first release with etcd 3.5.26, which purges what would come back as a member in etcd 3.6 (from v1.34).
+_LAST_STOP_BEFORE_ETCD_3_6 = Version(33, 7, "rke2r3")
+
+
+class Rke2Distribution:
+    # RKE2 renews a node's certificates only when its service restarts.
+    certificate_lifetime = pki.YEAR
+
+    def __init__(self, cluster: Cluster, run: Run, api: KubernetesApi) -> None:
+        self._cluster = cluster
+        self._options = cluster.rke2
+        self._run = run
+        self._members = Rke2Members(run, api)
+
+    @property
+    def endpoint_ports(self) -> Sequence[int]:
+        return [SUPERVISOR_PORT] if self._options.registration_method == "control-plane-endpoint" else []
+
+    @property
+    def joins_by_address(self) -> bool:
+        return self._options.registration_method not in ("control-plane-endpoint", "address")
+
+    def release(self, version: Version) -> Version:
+        if version.build and not version.build.startswith("rke2r"):
+            raise InvalidDefinition(f"{version} is not an RKE2 release; write {version._replace(build='rke2r1')}")
+        return version._replace(build=version.build or "rke2r1")
+
+    def machine_settings(self, pool: Pool, *, control_plane: bool) -> dict[str, Any]:
+        settings = node_settings(self._options, pool, control_plane=control_plane).given()
+        config = {f"rke2.config.{key}": value for key, value in settings.pop("config", {}).items()}
+        return config | {f"rke2.{key}": value for key, value in settings.items() if value}
+
+    def fixed_settings(self, control_plane: Pool | None) -> dict[str, Any]:
+        fixed: dict[str, Any] = {
+            "slipway_rke2.registration_method": self._options.registration_method,
+            "slipway_rke2.registration_address": self._options.registration_address,
+        }
+        if control_plane:
+            config = node_settings(self._options, control_plane, control_plane=True).config
+            fixed |= {f"slipway_rke2.config.{key}": config.get(key, default) for key, default in FIXED_KEYS.items()}
+        return fixed
+
+    def check(self, environment: NodeEnvironment) -> None:
+        method = self._options.registration_method
+        if method == ("external-only-ips" if environment.subnet else "internal-only-ips"):
+            reason = "public addresses are firewalled" if environment.subnet else "there is no private network"
+            raise InvalidDefinition(
+                f"slipway_rke2.registration_method: {method} cannot work, as {reason}; use internal-first"
+            )
+        keys = self._run.record.keys
+        for name, brought in self._brought_authorities().items():
+            if keys and self._run.record.machines and keys.authorities[name].certificate != brought.certificate:
+                message = f"slipway_rke2.certificate_authorities.{name} is not the CA that this cluster was made with"
+                raise Refusal("FixedSetting", f"{message}; put that back or remove the key, or make a new cluster")
+
+    def check_upgrade(self, running: Version, wanted: Version) -> None:
+        if running < _LAST_STOP_BEFORE_ETCD_3_6 and wanted.minor >= 34:
+            raise Refusal(
+                "UnsafeUpgrade",
+                f"slipway_version {wanted} brings etcd 3.6, in which members that were removed under {running} can "
+                f"come back and break the quorum. Upgrade to {_LAST_STOP_BEFORE_ETCD_3_6} or a later v1.33 first",
+            )
+
+    def new_keys(self) -> Keys:
+        now, brought = self._run.clock.now(), self._brought_authorities()
+        authorities = {
+            name: brought.get(name) or pki.new_authority(f"rke2-{name.replace('_', '-')}", now)
+            for name in Authorities.model_fields
+        }
+        return Keys(authorities=authorities, tokens={user: secrets.token_hex(32) for user in ("server", "node")})
+
+    def user_data(self, boot: Boot) -> str:
+        settings = node_settings(self._options, boot.pool, control_plane=boot.machine.control_plane)
+        return cloud_config(self._cluster, settings, boot)
+
+    def members(self, machines: Sequence[Machine]) -> list[Member]:
+        return self._members.measure(machines)
+
+    def remove_member(self, member: Member, machines: Sequence[Machine]) -> None:
+        self._members.remove(member, machines)
+
+    def _brought_authorities(self) -> dict[str, KeyPair]:
+        brought = {}
+        for name, authority in self._options.certificate_authorities:
+            try:
+                if authority:
+                    brought[name] = pki.checked_authority(authority.certificate, authority.key, self._run.clock.now())
+            except ValueError as error:
+                raise InvalidDefinition(f"slipway_rke2.certificate_authorities.{name}: {error}") from None
+        return brought

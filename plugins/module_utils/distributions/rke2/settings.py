@@ -1,0 +1,37 @@
+"""Which of the user's RKE2 settings reach which machine."""
+
+from typing import Any
+
+from ...model.options.base import merged
+from ...model.options.pool import Pool
+from ...model.options.rke2 import Rke2, Rke2Node
+
+# Cluster-wide keys that are kept from agents: they would ignore them, and some hold secrets.
+_SERVER_ONLY = (
+    *("advertise-", "audit-", "cloud-controller-", "cluster-", "cni", "control-plane-", "disable", "egress-"),
+    *("embedded-registry", "enable-servicelb", "etcd-", "helm-", "ingress-", "kube-apiserver-", "kube-controller-"),
+    *("kube-scheduler-", "pod-security-", "secrets-", "service", "supervisor-", "tls-san", "write-kubeconfig"),
+)
+_AGENTS_TOO = "disable-default-registry-endpoint"
+
+# A server cannot join while these differ from the others', and a CNI cannot be swapped under running pods.
+FIXED_KEYS = {"cluster-dns": None, "disable-kube-proxy": False, "egress-selector-mode": "agent", "cni": "canal"}
+
+
+def node_settings(cluster: Rke2, pool: Pool, *, control_plane: bool) -> Rke2Node:
+    """The pool's settings over the cluster's. Files and commands add up; dictionaries merge."""
+    common = {key: value for key, value in cluster.given().items() if key in Rke2Node.model_fields}
+    if not control_plane:
+        common["config"] = {
+            key: value
+            for key, value in cluster.config.items()
+            if key == _AGENTS_TOO or not key.startswith(_SERVER_ONLY)
+        }
+    own = pool.rke2.given()
+    lists = {key: common.get(key, []) + own.get(key, []) for key in ("files", "pre_commands", "post_commands")}
+    return Rke2Node.parse(merged(common, own) | lists)
+
+
+def as_list(value: Any) -> list[Any]:
+    """RKE2 takes one value, or several, for any repeatable flag."""
+    return [] if value is None else value if isinstance(value, list) else [value]

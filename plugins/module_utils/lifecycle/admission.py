@@ -1,0 +1,149 @@
+"""Everything that is checked before a run's first write."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.definition import API_PORT, Cluster, Definition, variable_of
+from ..model.errors import InvalidDefinition, Refusal
+from ..model.observation import Server
+from ..model.protocols import Cloud, Distribution
+from ..model.record import MachineRecord, Marks, Record
+from ..model.run import Run
+from ..model.version import Version
+from ..planner.versions import check_versions, running_versions
+from .parts import Parts
+
+# The longest that addresses can be, for measuring user data before they are known.
+_ANY_ADDRESS = "255.255.255.255"
+
+
+def endpoint_ports(cluster: Cluster, distribution: Distribution | None) -> dict[int, int]:
+    """From the port at the endpoint to the port on the machines."""
+    others = distribution.endpoint_ports if distribution else []
+    if cluster.endpoint.port in others:
+        raise InvalidDefinition(
+            f"slipway_endpoint.port: {cluster.distribution} needs {cluster.endpoint.port} itself; choose another"
+        )
+    return {cluster.endpoint.port: API_PORT, **{port: port for port in others}}
+
+
+def check_name_is_free(run: Run, cloud: Cloud) -> None:
+    """For a cluster without state."""
+    found, name = cloud.namesakes(), run.record.name
+    if uids := sorted(set(filter(None, found.values()))):
+        raise Refusal(
+            "StateMissing",
+            f"a cluster named {name} exists in this project ({_some(found)}), but there is no state for it in "
+            f"{run.store.location()}. Point SLIPWAY_STATE_DIR at its state, or choose another name. If the state is "
+            f"lost, remove the cluster with: destroy -e slipway_confirm={name} -e slipway_uid={uids[0]}",
+        )
+    if found:
+        message = f"the project already has a {_some(found)}, which is not ours; rename that, or set slipway_name"
+        raise Refusal("NameTaken", message)
+
+
+def check_state_is_current(run: Run, cloud: Cloud) -> None:
+    servers = cloud.servers()
+    refuse_unknown_servers(run.record, servers)
+    if not servers:
+        check_credentials_see_cluster(run, cloud)
+
+
+def refuse_unknown_servers(record: Record, servers: Mapping[str, Server]) -> None:
+    if unknown := {
+        name: server
+        for name, server in servers.items()
+        if name not in record.machines or record.machines[name].server_id not in (None, server.id)
+    }:
+        raise Refusal(
+            "StaleState",
+            f"{_some(unknown)} carries this cluster's UID, but the state does not know it, so this is an old copy "
+            "of the state. Use the current one; if there is none, delete those servers, or destroy the cluster",
+        )
+
+
+def check_credentials_see_cluster(run: Run, cloud: Cloud) -> None:
+    record = run.record
+    if record.resources and not cloud.owned():
+        raise Refusal(
+            "NothingVisible",
+            f"these credentials see none of the cluster's resources ({_some(record.resources)}); they may be for "
+            "another project. If it really is all gone, drop the state with: "
+            f"destroy -e slipway_confirm={record.name} -e slipway_uid={record.uid}",
+        )
+
+
+def check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution: Distribution | None) -> None:
+    record = run.record
+    control_plane = cluster.control_plane if isinstance(cluster, Definition) else None
+    wanted: dict[str, Any] = {
+        "slipway_distribution": cluster.distribution,
+        **{f"slipway_network.{key}": value for key, value in cluster.network},
+        **{f"slipway_endpoint.{key}": value for key, value in cluster.endpoint},
+        **cloud.fixed_settings(),
+        **(distribution.fixed_settings(control_plane) if distribution else {}),
+    }
+    if record.endpoint and cluster.endpoint.host == record.endpoint[0]:
+        del wanted["slipway_endpoint.host"]
+    if not record.machines and record.founded_at is None:
+        record.fixed |= wanted
+    for field, value in wanted.items():
+        if (original := record.fixed.setdefault(field, value)) != value:
+            raise Refusal(
+                "FixedSetting",
+                f"{field} is {_shown(value)}, but the cluster was made with {_shown(original)}, and no rollout can "
+                "change that. Put it back, or make a new cluster",
+            )
+
+
+def check_definition(parts: Parts) -> None:
+    goal, record = parts.goal, parts.run.record
+    check_versions(goal, record)
+    for running in running_versions(record, control_plane=True).values():
+        if record.newest_minor < goal.control_plane.version.minor:
+            parts.distribution.check_upgrade(running, goal.control_plane.version)
+    parts.distribution.check(parts.cloud.environment)
+    # A pool that has run as it is defined is not held up by a type or image that has since been retired.
+    proven = [(machine.pool, machine.spec) for machine in record.machines.values() if machine.server_id]
+    for pool in goal.pools.values():
+        if pool.replicas and (pool.name, pool.spec) not in proven:
+            _check_user_data(parts, pool.name, pool.spec, pool.marks)
+            parts.cloud.check_pool(pool)
+    for omitted in sorted({machine.pool for machine in record.machines.values()} - goal.pools.keys()):
+        parts.run.warn(
+            f"the pool {omitted} has machines but is not in slipway_workers. They are kept, and neither healed nor "
+            "upgraded; to remove them, put the pool back with replicas: 0"
+        )
+
+
+def oldest_control_plane_version(parts: Parts) -> Version:
+    running = running_versions(parts.run.record, control_plane=True)
+    return min(running.values(), default=parts.goal.control_plane.version)
+
+
+def _check_user_data(parts: Parts, pool: str, spec: dict[str, str], marks: Marks) -> None:
+    record, endpoint = parts.run.record, parts.definition.endpoint
+    sample = MachineRecord(name=f"{record.name}-{pool}-xxxxx", pool=pool, zone="", spec=spec, created_at=0, marks=marks)
+    sample.founder = sample.control_plane and record.founded_at is None
+    user_data = parts.user_data(
+        sample,
+        record.keys or parts.distribution.new_keys(),
+        (endpoint.host or _ANY_ADDRESS, endpoint.port),
+        Server("", "", "running", _ANY_ADDRESS),
+    )
+    size, limit = len(user_data.encode()), parts.cloud.environment.user_data_limit
+    if size > limit:
+        raise Refusal(
+            "UserDataTooLarge",
+            f"{variable_of(pool)}: its user data would be {size} bytes, and the cloud takes {limit}. Move large files "
+            "into the image or fetch them in a command, and put manifests in slipway_addons.manifests",
+        )
+
+
+def _some(names: Mapping[str, object]) -> str:
+    listed = sorted(names)
+    return ", ".join(listed[:3]) + (f" and {len(listed) - 3} more" if len(listed) > 3 else "")
+
+
+def _shown(value: Any) -> str:
+    return "none" if value is None else str(value)

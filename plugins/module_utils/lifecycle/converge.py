@@ -1,0 +1,89 @@
+"""Observe, plan, act, wait: until one scope is done, stuck, or out of time."""
+
+from contextlib import suppress
+
+from ..model.changes import KNOWN_AFTER_APPLY
+from ..model.errors import Rejected, Unknown
+from ..model.observation import Observation
+from ..planner.forecast import Forecast
+from ..planner.steps import Wait
+from ..planner.versions import check_versions
+from .executor import Executor, wait_for
+from .observer import CONTROL_PLANE, FOUNDING, WORKERS, Observer, Scope
+from .parts import Parts
+from .status import note_status
+
+_POLL_INTERVAL = 0.5
+
+
+def converge(parts: Parts, scope: Scope) -> list[Wait]:
+    """What is left to wait for. In check mode, the steps are only reported."""
+    run = parts.run
+    if scope is FOUNDING and run.record.founded_at is not None:
+        return []
+    if run.read_only:
+        return _foretell(parts, scope)
+    observer = Observer(parts, scope)
+    executor = Executor(parts, observer)
+    waiting_since: dict[str, float] = {}
+    while True:
+        moved, waits = _pass(parts, scope, observer, executor)
+        if moved:
+            continue
+        now = run.clock.now()
+        for wait in waits:
+            if _key(wait) not in waiting_since and wait.patience:
+                run.say(f"waiting for {wait.message}")
+        waiting_since = {_key(wait): waiting_since.get(_key(wait), now) for wait in waits}
+        if now >= run.deadline or all(now >= waiting_since[_key(wait)] + wait.patience for wait in waits):
+            return waits
+        # The longer nothing happens, the less likely it is to happen within the next moment.
+        run.sleep(min(_POLL_INTERVAL + (now - max(waiting_since.values())) / 60, 5))
+
+
+def _pass(parts: Parts, scope: Scope, observer: Observer, executor: Executor) -> tuple[bool, list[Wait]]:
+    try:
+        seen = observer.observe()
+    except (Unknown, Rejected) as error:
+        return False, [wait_for(error)]
+    # A machine that joined while no run was looking can make a revert a downgrade.
+    check_versions(parts.goal, parts.run.record)
+    note_status(parts.run, parts.goal, seen, etcd=scope.sees_etcd)
+    moved, waits = executor.take(scope.planner(parts.goal, seen), seen)
+    if waits and not moved:
+        _review_certificate_requests(parts, seen)
+    return moved, waits
+
+
+def _review_certificate_requests(parts: Parts, seen: Observation) -> None:
+    """A kubelet that waits for its serving certificate cannot be asked anything."""
+    if seen.api_error is None:
+        with suppress(Unknown, Rejected):
+            servers = {machine.name: machine.server for machine in seen.machines if machine.server}
+            parts.run.carry_out(parts.workload.review_certificate_requests(servers))
+
+
+def _key(wait: Wait) -> str:
+    """Details in brackets change from one try to the next."""
+    return f"{wait.reason} {wait.message.partition(' (')[0]}"
+
+
+def _foretell(parts: Parts, scope: Scope) -> list[Wait]:
+    """Earlier scopes are played too, since this one starts from where they would end."""
+    run = parts.run
+    seen = Observer(parts, CONTROL_PLANE).observe()
+    check_versions(parts.goal, run.record)
+
+    def name_for(pool: str) -> str:
+        known = run.record.resources or run.record.machines
+        return run.record.next_machine_name(pool) if known else f"{run.record.name}-{pool}-{KNOWN_AFTER_APPLY}"
+
+    forecast, order = Forecast(parts.goal, seen, name_for), [FOUNDING, CONTROL_PLANE, WORKERS]
+    waits: list[Wait] = []
+    for each in order[0 if seen.founded_at is None else 1 : order.index(scope) + 1]:
+        waits = forecast.through(each.planner, each.concerns)
+    for change in forecast.changes:
+        run.report(change)
+    for warning in forecast.warnings:
+        run.warn(warning)
+    return waits

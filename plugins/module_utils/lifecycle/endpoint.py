@@ -1,0 +1,38 @@
+"""The endpoint is in every certificate, so it is chosen once."""
+
+from ..model.changes import KNOWN_AFTER_APPLY, Plan
+from ..model.definition import Endpoint
+from ..model.errors import InvalidDefinition, Refusal
+from ..model.run import Run
+
+CONDITION = "ControlPlaneEndpointSet"
+
+
+def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
+    """Carry out the load balancer's plan, whose fact `address` is None if there is to be no load balancer."""
+    record, address = run.record, balancer.facts["address"]
+    if wanted.host is None and address is None:
+        raise InvalidDefinition("slipway_endpoint.host: is required, as no load balancer gives a public address")
+    if record.endpoint and record.machines and record.endpoint[0] not in (_name_in(wanted), address) and address:
+        raise Refusal(
+            "EndpointLost",
+            f"the load balancer at {record.endpoint[0]} is gone, and a new one would have an address that no "
+            "certificate or node knows. The machines are left running: copy your data off them, destroy the cluster, "
+            "and make the next one with a DNS name in slipway_endpoint.host, which survives this",
+            CONDITION,
+        )
+    run.carry_out(balancer)
+    if wanted.host and address == KNOWN_AFTER_APPLY:
+        advice = f"point {wanted.host} at the new load balancer, {balancer.facts['address']}"
+        run.say(advice)
+        run.warn(advice)
+    host = wanted.host or balancer.facts["address"]
+    balancer.facts["endpoint"] = f"https://{host}:{wanted.port}"
+    if not run.read_only:
+        record.endpoint = (host, wanted.port)
+    run.set_condition(CONDITION, True)
+
+
+def _name_in(endpoint: Endpoint) -> str | None:
+    """A name can be pointed at a new load balancer; an address cannot."""
+    return None if endpoint.host is None or endpoint.host.replace(".", "").isdigit() else endpoint.host

@@ -1,0 +1,73 @@
+"""Destroying by ownership mark, from any state and whatever the definition now says."""
+
+from collections.abc import Callable
+
+from ..model.changes import Change
+from ..model.errors import Refusal, Unknown
+from ..model.protocols import Cloud
+from ..model.record import LATE_ARRIVAL, MachineRecord
+from ..model.run import Run
+from .admission import check_credentials_see_cluster, check_name_is_free
+
+
+def admit(run: Run, cloud: Cloud, *, has_state: bool, uid: str | None) -> bool:
+    """Whether there is anything to destroy."""
+    record = run.record
+    if has_state:
+        if uid not in (None, record.uid):
+            raise Refusal("WrongUid", f"slipway_uid is {uid}, but the state is of {record.uid}; leave slipway_uid out")
+        if uid is None:
+            check_credentials_see_cluster(run, cloud)
+        return True
+    marked = set(filter(None, cloud.namesakes().values()))
+    if marked and uid is None:
+        check_name_is_free(run, cloud)
+    if marked and uid not in marked:
+        raise Refusal("WrongUid", f"no resource of {record.name} carries the UID {uid}; its UID is {min(marked)}")
+    record.uid = uid or record.uid
+    return bool(marked)
+
+
+def remove_servers(run: Run, cloud: Cloud, spared: Callable[[MachineRecord], bool]) -> None:
+    """All at once and without draining, as nothing will be left to move to."""
+    record = run.record
+    kept = {name for name, machine in record.machines.items() if spared(machine)}
+    give_up_at = max(run.deadline, run.clock.now() + 2 * LATE_ARRIVAL)
+    while True:
+        servers = {name: server for name, server in cloud.servers(unpooled=True).items() if name not in kept}
+        for name in servers.keys() & record.machines.keys():
+            record.machines[name].server_id = servers[name].id
+        doomed = [server for server in servers.values() if server.state != "deleting"]
+        if doomed and not run.read_only:
+            run.save()
+            cloud.delete_servers(doomed)
+        for server in doomed:
+            run.report(Change("remove", "machine", server.name))
+        if run.read_only:
+            return
+        now = run.clock.now()
+        for name, machine in list(record.machines.items()):
+            may_turn_up = machine.server_id is None and now < (machine.requested_at or 0) + LATE_ARRIVAL
+            if name not in kept and not may_turn_up and (name not in servers or servers[name] in doomed):
+                del record.machines[name]
+        if not servers and record.machines.keys() <= kept:
+            return
+        if now > give_up_at:
+            raise Unknown(
+                "ServerDeleting", f"the cloud has not deleted {', '.join(servers)} in time; run destroy again"
+            )
+        run.sleep(0 if doomed else 2)
+
+
+def finish(run: Run, cloud: Cloud) -> list[str]:
+    """Drop the state once the cloud is clean. Returns what is kept and still costs money."""
+    if not run.read_only and (remaining := cloud.owned()):
+        message = f"the state is kept while {', '.join(remaining)} exist; run the destroy playbook"
+        raise Refusal("ResourcesRemain", message)
+    leftovers = cloud.leftovers()
+    if not run.read_only:
+        run.store.delete()
+    run.report(Change("remove", "state", run.record.name))
+    for leftover in leftovers:
+        run.warn(f"kept, and still billed: {leftover}")
+    return leftovers

@@ -1,0 +1,130 @@
+"""What the user wants. Each field is the inventory variable `slipway_<field>`, and the module option `<field>`."""
+
+from ipaddress import IPv4Network
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import model_validator
+
+from .options.base import AnyCase, Cidr4, DnsLabel, HostName, Number, Port, Section, merged, option
+from .options.hetzner import Hetzner
+from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
+from .options.rke2 import Rke2
+
+CONTROL_PLANE = "control-plane"
+API_PORT = 6443
+_MACHINE_SUFFIX_LENGTH = len("--12345")
+
+
+class Network(Section):
+    pods: Cidr4 = option("10.42.0.0/16", "Range of pod addresses.")
+    services: Cidr4 = option("10.43.0.0/16", "Range of Service addresses.")
+    dns_domain: HostName = option("cluster.local", "The cluster's DNS domain.")
+
+    @model_validator(mode="after")
+    def _ranges_are_apart(self) -> Self:
+        if IPv4Network(self.pods).overlaps(IPv4Network(self.services)):
+            raise ValueError(f"pods {self.pods} and services {self.services} overlap; move one of them")
+        return self
+
+
+class Endpoint(Section):
+    host: HostName | None = option(None, "A name or address that leads to the API. By default, the load balancer's.")
+    port: Port = option(API_PORT, "The port that clients use. The API server itself stays on 6443.")
+
+
+class Health(Section):
+    unhealthy_after: Number = option(300, "Seconds that a machine may be unhealthy before it is replaced.", ge=1)
+    startup_timeout: Number = option(900, "Seconds that a new machine has to join and turn Ready.", ge=1)
+    max_unhealthy: Amount = option(
+        "40%", "With more of a pool unhealthy than this, healing deletes no server. One is always allowed."
+    )
+
+
+class Addons(Section):
+    manifests: list[str | dict[str, Any]] = option(
+        [], "Kubernetes objects to keep applied: paths of files or folders, or the objects themselves.", secret=True
+    )
+    cloud_controller_image: str | None = option(
+        None, "Image of the cloud controller manager. By default, the release that fits the Kubernetes version."
+    )
+
+
+class Named(Section):
+    """Enough to find a cluster's state."""
+
+    name: DnsLabel = option(..., "The cluster's name, unique in its cloud project. By default, the inventory host's.")
+    paused: bool = option(False, "While true, nothing is changed, healed or destroyed.")
+    timeout: Number = option(3600, "Seconds after which a run stops waiting. The next run carries on.", ge=1)
+
+
+class Cluster(Named):
+    """The part of a definition that says nothing about machines, which is all that infrastructure needs."""
+
+    cloud: Annotated[Literal["hetzner"], AnyCase] = option(..., "The cloud.")
+    distribution: Annotated[Literal["rke2"], AnyCase] | None = option(None, "The Kubernetes distribution.")
+    hetzner: Hetzner = option(Hetzner, "Hetzner Cloud settings.")
+    rke2: Rke2 = option(Rke2, "RKE2 settings for all pools. A change replaces the machines that it concerns.")
+    network: Network = option(Network, "Kubernetes' own networks. Fixed for the cluster's life.")
+    endpoint: Endpoint = option(Endpoint, "Where clients reach the API. Fixed for the cluster's life.")
+
+
+class Definition(Cluster):
+    distribution: Annotated[Literal["rke2"], AnyCase] = option(..., "The Kubernetes distribution.")
+    version: FullVersion = option(..., "Kubernetes version, such as `v1.34.3` or `v1.34.3+rke2r1`.")
+    control_plane: Pool = option(..., "The control-plane machines.")
+    workers: dict[DnsLabel, Pool] = option({}, "Worker pools by name, each with the keys of `control_plane`.")
+    pool_defaults: PoolDefaults = option(PoolDefaults, "Any keys of `control_plane`, merged under every pool.")
+    health: Health = option(Health, "When machines are healed.")
+    addons: Addons = option(Addons, "What is installed in the cluster.")
+
+    @property
+    def pools(self) -> dict[str, Pool]:
+        return {CONTROL_PLANE: self.control_plane, **self.workers}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _merge_pool_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        defaults = given.get("pool_defaults")
+
+        def filled(pool: Any) -> Any:
+            mergeable = isinstance(defaults, dict) and isinstance(pool, dict | None)
+            return merged(defaults or {}, pool or {}) if mergeable else pool
+
+        control_plane, workers = given.get("control_plane"), given.get("workers")
+        if isinstance(control_plane, dict):
+            _refuse_worker_settings(control_plane)
+        if isinstance(workers, dict):
+            workers = {name: filled(pool) for name, pool in workers.items()}
+        return {**given, "control_plane": filled(control_plane), "workers": workers}
+
+    @model_validator(mode="after")
+    def _pools_make_sense(self) -> Self:
+        replicas = self.control_plane.replicas
+        if replicas % 2 == 0 or replicas > 9:
+            raise ValueError(
+                f"slipway_control_plane.replicas: {replicas} must be odd, from 1 to 9, because etcd needs a majority "
+                "and an even member adds no safety; use 1, 3 or 5"
+            )
+        if replicas < 3 and count_of(self.control_plane.max_surge, replicas, round_up=True) == 0:
+            raise ValueError("slipway_control_plane.max_surge: 0 would remove the only member; use 1, or 3 replicas")
+        if CONTROL_PLANE in self.workers:
+            raise ValueError(f"slipway_workers: the name {CONTROL_PLANE!r} is taken; rename that pool")
+        for pool in self.pools:
+            if len(self.name) + len(pool) + _MACHINE_SUFFIX_LENGTH > 63:
+                raise ValueError(f"machine names {self.name}-{pool}-xxxxx would pass 63 characters; shorten a name")
+        return self
+
+
+def _refuse_worker_settings(control_plane: dict[str, Any]) -> None:
+    advice = {"version": "set slipway_version", "max_unavailable": "it changes one machine at a time; remove the key"}
+    for key in advice.keys() & control_plane.keys():
+        raise ValueError(f"slipway_control_plane.{key}: not for the control plane: {advice[key]}")
+    if str(control_plane.get("max_surge")) not in ("None", "0", "1"):
+        raise ValueError("slipway_control_plane.max_surge: must be 0 or 1, as members change one at a time")
+
+
+def variable_of(pool: str | None) -> str:
+    """Where a pool stands in the inventory, for messages."""
+    if not pool:
+        return "machine"
+    return "slipway_control_plane" if pool == CONTROL_PLANE else f"slipway_workers.{pool}"

@@ -1,0 +1,104 @@
+"""What the cloud, the Kubernetes API and etcd say about a cluster at one moment."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .definition import CONTROL_PLANE
+from .record import MachineRecord, Marks, Setback
+from .version import Version
+
+
+@dataclass(frozen=True)
+class Server:
+    id: str
+    name: str
+    state: Literal["running", "busy", "stopped", "deleting"]
+    private_address: str | None = None
+    public_addresses: tuple[str, ...] = ()
+    type: str = ""
+    zone: str = ""
+
+    @property
+    def addresses(self) -> list[str]:
+        return [address for address in (self.private_address, *self.public_addresses) if address]
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    ready: bool
+    since: float
+    """When `ready` last changed."""
+    control_plane: bool = False
+    initialised: bool = True
+    """Whether the cloud controller has let it take pods."""
+    cordoned: bool = False
+    deleting: bool = False
+    marks: Marks = field(default_factory=Marks)
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    node_name: str
+    """Empty until the member has started."""
+    address: str
+    learner: bool = False
+    leader: bool = False
+    fault: str | None = None
+    """Why it did not pass its health check."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    record: MachineRecord
+    server: Server | None = None
+    node: Node | None = None
+    member: Member | None = None
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def version(self) -> Version:
+        return Version.parse(self.record.spec["version"])
+
+    @property
+    def joined(self) -> bool:
+        return self.record.joined_at is not None
+
+    @property
+    def leaving(self) -> bool:
+        return self.record.leaving is not None
+
+    @property
+    def vanished(self) -> bool:
+        return self.server is None and self.record.server_id is not None
+
+
+@dataclass(frozen=True)
+class Observation:
+    now: float
+    machines: tuple[Machine, ...]
+    founded_at: float | None = None
+    api_error: str | None = None
+    """Why the Kubernetes API gave no answer. Nothing is then known about Nodes."""
+    members: tuple[Member, ...] | None = None
+    """None when etcd was not asked, or gave no answer."""
+    etcd_error: str | None = None
+    balanced: frozenset[str] | None = None
+    """The machines behind the endpoint; None when not asked, or when the endpoint is the user's business."""
+    foreign_control_plane: tuple[str, ...] = ()
+    setbacks: dict[str, Setback] = field(default_factory=dict)
+
+    def pool(self, name: str) -> list[Machine]:
+        return [machine for machine in self.machines if machine.record.pool == name]
+
+    @property
+    def control_plane(self) -> list[Machine]:
+        return self.pool(CONTROL_PLANE)
+
+    @property
+    def voters(self) -> list[Member]:
+        return [member for member in self.members or () if not member.learner]

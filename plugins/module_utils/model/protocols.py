@@ -1,0 +1,196 @@
+"""What the lifecycle needs from a cloud, a distribution, a store and the cluster's own API.
+
+Every read either answers for certain or raises: `Unknown` is never reported as absence.
+Every write calls `Run.before_write` first.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .changes import Plan
+from .errors import SlipwayError
+from .goal import PoolGoal
+from .observation import Machine, Member, Node, Server
+from .options.pool import Pool
+from .record import Keys, Lock, MachineRecord, Marks, Record
+from .version import Version
+
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class NodeEnvironment:
+    """What a cloud tells a distribution about the servers that it will run on."""
+
+    provider_id_prefix: str
+    """Followed by the instance ID, this is a Node's provider ID."""
+    subnet: str | None
+    """Where a node finds its own address; None means on the default route."""
+    mtu: int
+    user_data_limit: int
+
+
+@dataclass(frozen=True)
+class Order:
+    """A server to create."""
+
+    name: str
+    pool: str | None
+    """None for a server that the lifecycle does not manage."""
+    zone: str
+    type: str
+    image: str
+    user_data: str
+
+
+@dataclass(frozen=True)
+class Boot:
+    """All that goes into one machine's user data."""
+
+    machine: MachineRecord
+    pool: Pool
+    keys: Keys
+    endpoint: tuple[str, int]
+    environment: NodeEnvironment
+    sponsor: Server | None
+    """A healthy control-plane server that is likely to stay."""
+
+
+class Cloud(Protocol):
+    @property
+    def zones(self) -> Sequence[str]: ...
+
+    @property
+    def environment(self) -> NodeEnvironment: ...
+
+    @property
+    def access_conditions(self) -> Sequence[str]:
+        """The conditions that hold once a call has succeeded."""
+
+    def machine_settings(self) -> dict[str, Any]:
+        """The user's settings whose change replaces every machine, by field."""
+
+    def fixed_settings(self) -> dict[str, Any]:
+        """The settings that cannot change once there are machines, by field."""
+
+    def check(self, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> None:
+        """Refuse settings that cannot work, looking up only what is about to be created."""
+
+    def check_pool(self, pool: PoolGoal) -> None:
+        """Raise unless servers of this type and image can be created in the pool's zones."""
+
+    def namesakes(self) -> dict[str, str]:
+        """Resources marked with the cluster's name, or holding a name that it needs, each with its UID or none."""
+
+    def owned(self) -> list[str]:
+        """Every resource marked with the cluster's UID."""
+
+    def plan(self, part: str, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> Plan:
+        """What brings one part of the infrastructure, such as `network`, to its definition."""
+
+    def plan_removal(self, part: str) -> Plan: ...
+
+    def servers(self, *, unpooled: bool = False) -> dict[str, Server]:
+        """Our servers by name. A recorded one is left out only if the cloud confirms that it is not there."""
+
+    def create_servers(self, orders: Sequence[Order]) -> dict[str, SlipwayError]:
+        """Create them together, and return the failures by name. An order can be repeated without a duplicate."""
+
+    def start_servers(self, servers: Sequence[Server], /) -> None: ...
+
+    def delete_servers(self, servers: Sequence[Server], /) -> None: ...
+
+    def plan_upkeep(self, pools: Collection[PoolGoal], *, shrunk: bool) -> Plan:
+        """What has to follow now that servers, or Services' load balancers, have come or (`shrunk`) gone."""
+
+    def balanced(self) -> frozenset[str] | None:
+        """IDs of the servers behind the endpoint, or None if we do not manage that."""
+
+    def balance(self, servers: Sequence[Server], /) -> None: ...
+
+    def controller_secret(self, current: Mapping[str, str] | None) -> Manifest: ...
+
+    @property
+    def controller_secret_name(self) -> str: ...
+
+    def controller(self, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
+        """The cloud controller manager's objects, without its secret. `taints` are the control plane's."""
+
+    def leftovers(self) -> list[str]:
+        """What the cluster used, is kept, and still costs money."""
+
+
+class Distribution(Protocol):
+    """Its keys include the authorities `server_ca`, which clients trust, and `client_ca`, which signs for them."""
+
+    @property
+    def endpoint_ports(self) -> Sequence[int]:
+        """Control-plane ports, beside the API's, that the endpoint must forward."""
+
+    @property
+    def joins_by_address(self) -> bool: ...
+
+    @property
+    def certificate_lifetime(self) -> float | None:
+        """Seconds that a machine's certificates last, if it does not renew them while it runs."""
+
+    def release(self, version: Version) -> Version:
+        """The distribution's own release of that Kubernetes version."""
+
+    def machine_settings(self, pool: Pool, *, control_plane: bool) -> dict[str, Any]: ...
+
+    def fixed_settings(self, control_plane: Pool | None) -> dict[str, Any]: ...
+
+    def check(self, environment: NodeEnvironment) -> None:
+        """Refuse settings that cannot work on this cloud, or with the keys that the cluster has."""
+
+    def check_upgrade(self, running: Version, wanted: Version) -> None:
+        """Refuse a path that is known to break."""
+
+    def new_keys(self) -> Keys: ...
+
+    def user_data(self, boot: Boot) -> str: ...
+
+    def members(self, machines: Sequence[Machine]) -> list[Member]:
+        """etcd's own member list, with each member's health as measured now."""
+
+    def remove_member(self, member: Member, machines: Sequence[Machine]) -> None:
+        """Hand over leadership if it leads, and ask for its removal. Can be repeated until the member is gone."""
+
+
+class Workload(Protocol):
+    def nodes(self) -> dict[str, Node]: ...
+
+    def mark(self, name: str, previous: Marks, wanted: Marks) -> None: ...
+
+    def drain(self, node: Node, *, dead: bool) -> list[str]:
+        """Cordon, evict once, and say what is still in the way."""
+
+    def delete_node(self, name: str) -> None: ...
+
+    def review_certificate_requests(self, servers: Mapping[str, Server]) -> Plan: ...
+
+
+class Store(Protocol):
+    """One cluster's state. Writes fail unless this run holds the lock."""
+
+    def load(self) -> Record | None: ...
+
+    def save(self, record: Record) -> None: ...
+
+    def delete(self) -> None: ...
+
+    def acquire(self) -> tuple[Lock, bool]:
+        """Take the lock, and say whether this run held it already."""
+
+    def renew(self) -> None:
+        """Raise unless this run lives and still holds the lock."""
+
+    def release(self) -> None: ...
+
+    def read_file(self, name: str) -> str | None: ...
+
+    def write_file(self, name: str, content: str) -> None: ...
+
+    def location(self, name: str = "") -> str: ...

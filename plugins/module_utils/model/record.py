@@ -1,0 +1,146 @@
+"""What is remembered of a cluster between runs. This is the stored format: see docs/state.md before changing it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from .definition import CONTROL_PLANE
+
+FORMAT = 1
+
+# How long after a create was sent its resource may still turn up: twice the time-out of a cloud call.
+LATE_ARRIVAL = 60.0
+
+_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX_LENGTH = 5
+_STRIDE = 8_868_113  # shares no factor with the number of suffixes, so stepping by it visits each one once
+
+Cause = Literal["outdated", "surplus", "unhealthy", "never-joined"]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, defer_build=True)
+
+
+class KeyPair(Stored):
+    certificate: str
+    key: str = Field(repr=False)
+
+
+class Keys(Stored):
+    authorities: dict[str, KeyPair]
+    tokens: dict[str, str] = Field(repr=False)
+
+
+class Marks(Stored):
+    """A Node's labels, annotations and taints. A taint's key is `key:Effect`."""
+
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    taints: dict[str, str] = {}
+
+
+class Departure(Stored):
+    cause: Cause
+    why: str
+    drain_started_at: float | None = None
+    drained: bool = False
+
+
+class MachineRecord(Stored):
+    name: str
+    pool: str
+    zone: str
+    spec: dict[str, str]
+    """The user's settings that it was made from, by field; private ones as digests."""
+    created_at: float
+    founder: bool = False
+    requested_at: float | None = None
+    """When a create was last sent that may have taken effect."""
+    server_id: str | None = None
+    addresses: list[str] = []
+    member_id: str | None = None
+    joined_at: float | None = None
+    ready_at: float | None = None
+    suspected: tuple[float, float] | None = None
+    """When the current spell of ill health was first and last seen."""
+    restarts: list[float] = []
+    marks: Marks = Field(default_factory=Marks)
+    """What we put on its Node, so that we take off only that."""
+    leaving: Departure | None = None
+
+    @property
+    def control_plane(self) -> bool:
+        return self.pool == CONTROL_PLANE
+
+
+class Setback(Stored):
+    """New machines of a pool that failed in a row."""
+
+    spec: dict[str, str]
+    count: int
+    at: float
+
+
+class Condition(Stored):
+    status: Literal["True", "False", "Unknown"]
+    reason: str
+    message: str = ""
+    since: float
+
+
+class Status(Stored):
+    conditions: dict[str, Condition] = {}
+    replicas: dict[str, dict[str, int]] = {}
+    unfinished: dict[str, list[str]] = {}
+    """What each step of the last run was still waiting for."""
+    requeue_at: float | None = None
+
+
+class Record(Stored):
+    format: int = FORMAT
+    name: str
+    uid: str
+    cloud: str
+    fixed: dict[str, Any] = {}
+    """Settings that no rollout can change."""
+    endpoint: tuple[str, int] | None = None
+    keys: Keys | None = None
+    founded_at: float | None = None
+    newest_minor: int = 0
+    """The newest Kubernetes minor version that a control-plane machine has run."""
+    deleting: bool = False
+    machines: dict[str, MachineRecord] = {}
+    names_used: int = 0
+    setbacks: dict[str, Setback] = {}
+    resources: dict[str, str] = {}
+    """IDs of our infrastructure, by `kind/name`."""
+    pending: dict[str, float] = {}
+    """When a create was sent whose outcome is not known yet, by `kind/name`."""
+    cloud_notes: dict[str, Any] = {}
+    service_uids: list[str] = []
+    addons: dict[str, str] = {}
+    status: Status = Field(default_factory=Status)
+
+    def next_machine_name(self, pool: str) -> str:
+        """Looks random, and never repeats."""
+        self.names_used += 1
+        number = int(self.uid[:8], 16) + self.names_used * _STRIDE
+        digits = [number // len(_ALPHABET) ** place % len(_ALPHABET) for place in range(_SUFFIX_LENGTH)]
+        return f"{self.name}-{pool}-{''.join(_ALPHABET[digit] for digit in digits)}"
+
+
+class Holder(Stored):
+    """One run on one cluster: a playbook's process, and the inventory host that it runs for."""
+
+    machine: str
+    pid: int
+    started_at: float
+    user: str
+    inventory_host: str = ""
+
+
+class Lock(Stored):
+    holder: Holder
+    acquired_at: float
+    renewed_at: float

@@ -1,0 +1,136 @@
+"""The control plane: heal first, then roll, then scale, one member at a time."""
+
+from ..model.errors import Refusal
+from ..model.goal import Goal
+from ..model.observation import Machine, Observation
+from . import departure
+from .health import ailment, healing, restarts, scheduling_waits
+from .outdated import due_for_rollout
+from .placement import victim_among
+from .quorum import addition_obstacle, removal_obstacle
+from .steps import RemoveMember, Retire, Step, Wait
+from .upkeep import api_wait, balancing, creations, launches, markings
+
+
+def plan(goal: Goal, seen: Observation) -> list[Step]:
+    if seen.founded_at is None:
+        return [Wait("NotFounded", "the cluster is not founded yet", patience=0)]
+    machines = seen.control_plane
+    refuse_if_all_members_lost(seen)
+    # While the API is silent, a machine may have joined without our knowing, and be the one that can answer.
+    serving = [each for each in machines if (each.joined or seen.api_error) and not each.leaving]
+    if repairs := restarts(machines, seen.now) + balancing(serving, seen):
+        return repairs
+    if seen.api_error:
+        return [api_wait(seen, goal.health.unhealthy_after)]
+    marks = markings(machines, goal.control_plane)
+    if seen.members is None:
+        message = f"etcd's members are unknown ({seen.etcd_error}), so none is added or removed"
+        return [*marks, Wait("EtcdUnreachable", message, goal.health.startup_timeout)]
+    return marks + (_strangers(seen) or _membership(goal, seen) or scheduling_waits(machines, seen))
+
+
+def refuse_if_all_members_lost(seen: Observation) -> None:
+    if seen.founded_at is not None and not any(each.server for each in seen.control_plane):
+        raise Refusal(
+            "AllMembersLost",
+            "every control-plane server is gone, and etcd's data with them. A new, empty cluster is never founded "
+            "in its place: run the destroy playbook, then apply, and restore your workloads",
+        )
+
+
+def _strangers(seen: Observation) -> list[Step]:
+    ours = {each.member.id for each in seen.control_plane if each.member}
+    strays = [member for member in seen.members or () if member.id not in ours]
+    if foreign := sorted({*seen.foreign_control_plane, *(member.node_name for member in strays if member.node_name)}):
+        message = (
+            f"{', '.join(foreign)} in the control plane is not one of our machines, so no member is added or removed; "
+            "take it out of etcd and delete its Node"
+        )
+        return [Wait("ForeignControlPlane", message, patience=0)]
+    # A member without a name never started. With no joiner left, it never will.
+    if strays and not any(each.server and not each.joined for each in seen.control_plane):
+        return [removal_obstacle(strays[0], seen) or RemoveMember(strays[0])]
+    return []
+
+
+def _membership(goal: Goal, seen: Observation) -> list[Step]:
+    staying = [each for each in seen.control_plane if not each.leaving]
+    outdated = due_for_rollout(staying, goal, seen.now)
+    verdicts = [_affordable(verdict, seen) for verdict in healing(seen.control_plane, goal, seen)]
+    retirements = _needless_joiners(staying, outdated, goal, seen) or [
+        verdict for verdict in verdicts if isinstance(verdict, Retire)
+    ]
+    if retirements:
+        return [retirements[0]]
+    waits: list[Step] = [verdict for verdict in verdicts if isinstance(verdict, Wait)]
+    if launch := launches(staying):
+        return launch
+    if departures := _departures(staying, bool(waits), goal, seen):
+        return departures + waits
+    return _resize(staying, outdated, waits, goal, seen)
+
+
+def _affordable(verdict: Retire | Wait, seen: Observation) -> Retire | Wait:
+    if isinstance(verdict, Retire) and verdict.machine.joined and (member := verdict.machine.member) and member.fault:
+        return removal_obstacle(member, seen) or verdict
+    return verdict
+
+
+def _needless_joiners(staying: list[Machine], outdated: dict[str, str], goal: Goal, seen: Observation) -> list[Retire]:
+    pool = goal.control_plane
+    joiners = [each for each in staying if not each.joined]
+    if reverted := [Retire(each, "outdated", outdated[each.name]) for each in joiners if each.name in outdated]:
+        return reverted
+    if joiners and len(staying) > pool.replicas + (pool.max_surge if outdated else 0):
+        return [Retire(joiners[-1], "surplus", f"slipway_control_plane.replicas is {pool.replicas}")]
+    # etcd admits nobody while a member is down, and that member cannot be removed while a join is pending.
+    blocked = [
+        verdict.machine
+        for verdict in healing(seen.control_plane, goal, seen)
+        if isinstance(verdict, Retire) and verdict.machine.joined
+    ] + [each for each in seen.control_plane if each.leaving and each.joined]
+    dead = next((each for each in blocked if each.member and each.member.fault), None)
+    return [Retire(each, "outdated", f"it cannot join while {dead.name} is down") for each in joiners if dead]
+
+
+def _departures(staying: list[Machine], ailing: bool, goal: Goal, seen: Observation) -> list[Step]:
+    pool = goal.control_plane
+    leaving = [each for each in seen.control_plane if each.leaving]
+    too_few = sum(each.joined for each in staying) < pool.replicas - (0 if pool.max_surge else 1)
+    needed = [each for each in leaving if too_few and each.joined and each.member and not each.member.fault]
+    steps = [departure.next_step(each, goal, seen) for each in leaving if each not in needed]
+    if needed and not steps:
+        # The others have become fewer since it was retired: it keeps its vote until there is a successor.
+        held = Wait("QuorumAtRisk", f"{needed[0].name} stays until it has a successor")
+        return [held] if ailing else _addition(goal, seen)
+    removals: list[Step] = [step for step in steps if isinstance(step, RemoveMember)]
+    return removals[:1] or steps
+
+
+def _resize(
+    staying: list[Machine], outdated: dict[str, str], waits: list[Step], goal: Goal, seen: Observation
+) -> list[Step]:
+    pool = goal.control_plane
+    room = pool.replicas + (pool.max_surge if outdated else 0)
+    if len(staying) < room and len(staying) - len(outdated) < pool.replicas:
+        return waits or _addition(goal, seen)
+    if not outdated and len(staying) <= pool.replicas:
+        return waits
+    candidates = [each for each in staying if each.name in outdated] or staying
+    victim = victim_among([each for each in candidates if ailment(each, seen)] or candidates, staying)
+    others = [each for each in staying if each != victim]
+    if any(ailment(each, seen) for each in others):
+        return waits
+    if unready := [each for each in others if each.node and not each.node.initialised]:
+        return scheduling_waits(unready, seen)
+    if victim.member and (obstacle := removal_obstacle(victim.member, seen)):
+        return [obstacle]
+    if victim.name in outdated:
+        return [Retire(victim, "outdated", outdated[victim.name])]
+    return [Retire(victim, "surplus", f"slipway_control_plane.replicas is {pool.replicas}")]
+
+
+def _addition(goal: Goal, seen: Observation) -> list[Step]:
+    obstacle = addition_obstacle(seen)
+    return [obstacle] if obstacle else creations(1, goal.control_plane, goal, seen)

@@ -1,0 +1,62 @@
+"""The order in which a machine leaves. Each step follows from what is seen, so any run can pick it up."""
+
+from ..model.goal import Goal
+from ..model.observation import Machine, Member, Observation
+from ..model.record import LATE_ARRIVAL
+from .quorum import has_majority, healthy_voters, removal_obstacle
+from .steps import DeleteNode, DeleteServer, Drain, Forget, RemoveMember, Step, Wait
+
+
+def next_step(machine: Machine, goal: Goal, seen: Observation) -> Step:
+    member = machine.member
+    if member and _member_goes_first(machine, member, seen):
+        return _removal(member, seen)
+    if drain := _drain(machine, goal, seen):
+        return drain
+    if member and machine.joined:
+        return _removal(member, seen)
+    if server_step := server_removal(machine, seen.now):
+        return server_step
+    if member:
+        return _removal(member, seen)
+    if machine.node and machine.node.deleting:
+        return Wait("NodeDeleting", f"{machine.name}: a finalizer still holds its Node")
+    return DeleteNode(machine) if machine.node else Forget(machine)
+
+
+def server_removal(machine: Machine, now: float) -> Step | None:
+    """None once the server is gone and cannot still turn up."""
+    record = machine.record
+    if machine.server and machine.server.state == "deleting":
+        return Wait("ServerDeleting", f"{machine.name}: the cloud is deleting its server")
+    if machine.server:
+        return DeleteServer(machine)
+    if record.server_id is None and record.requested_at and now < record.requested_at + LATE_ARRIVAL:
+        return Wait("CreateUnconfirmed", f"{machine.name}: its server was ordered and may still turn up")
+    return None
+
+
+def _member_goes_first(machine: Machine, member: Member, seen: Observation) -> bool:
+    if machine.joined:
+        # A drain can take long, and until a dead member is gone there is no margin and no replacement.
+        return member.fault is not None
+    # A joiner's server goes first, or it would only join again; unless it has, or may get, a vote that is needed.
+    others = [voter for voter in seen.voters if voter != member]
+    return not has_majority(healthy_voters(seen, without=member), len(others) + 1)
+
+
+def _removal(member: Member, seen: Observation) -> Step:
+    return removal_obstacle(member, seen) or RemoveMember(member)
+
+
+def _drain(machine: Machine, goal: Goal, seen: Observation) -> Drain | None:
+    leaving = machine.record.leaving
+    if leaving is None or leaving.drained or not (machine.joined and machine.node and machine.server):
+        return None
+    dead = not machine.node.ready or machine.server.state == "stopped"
+    pool = goal.pools.get(machine.record.pool)
+    limits = [pool.drain_timeout if pool else None, goal.health.unhealthy_after if dead else None]
+    started = leaving.drain_started_at
+    if started is not None and any(limit is not None and seen.now > started + limit for limit in limits):
+        return None
+    return Drain(machine, dead)

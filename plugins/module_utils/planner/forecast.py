@@ -1,0 +1,126 @@
+"""The plan for check mode: the real planner, run against a world in which every step succeeds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..model.changes import KNOWN_AFTER_APPLY, Change
+from ..model.goal import Goal
+from ..model.observation import Machine, Member, Node, Observation, Server
+from ..model.record import MachineRecord
+from .steps import Balance, Create, Latch, Mark, RemoveMember, Retire, Start, Step, Wait
+
+Planner = Callable[[Goal, Observation], list[Step]]
+
+TWO_MEMBERS = (
+    "the control plane passes through two etcd members: until that step is over, "
+    "the failure of either one stops the cluster"
+)
+
+
+@dataclass
+class Forecast:
+    goal: Goal
+    seen: Observation
+    name_for: Callable[[str], str]
+    changes: list[Change] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def through(self, planner: Planner, concerns: Callable[[Machine], bool]) -> list[Wait]:
+        """Play one planner to its end, and return what would hold it up."""
+        self.changes, self.warnings = [], []
+        if self.seen.api_error is None or self.seen.founded_at is None:
+            for machine in filter(concerns, self.seen.machines):
+                self._finish_what_was_begun(machine)
+        while steps := planner(self.goal, self.seen):
+            waits = [step for step in steps if isinstance(step, Wait)]
+            if len(waits) < len(steps):
+                for step in steps:
+                    self._take(step)
+            elif not self._let_time_pass(waits):
+                return waits
+        return []
+
+    def _finish_what_was_begun(self, machine: Machine) -> None:
+        if leaving := machine.record.leaving:
+            self.changes.append(Change("remove", "machine", machine.name, f"already begun ({leaving.why})"))
+            self._swap(machine.name, None)
+        elif machine.record.server_id is None and machine.server is None:
+            self.changes.append(Change("create", "machine", machine.name, "already begun"))
+            self._swap(machine.name, self._healthy(machine.record))
+
+    def _let_time_pass(self, waits: list[Wait]) -> bool:
+        """Assume that starting machines come up, and that unhealthy ones stay so."""
+        hopeful = any(wait.reason in ("MachineStarting", "NodeUninitialised", "Founding") for wait in waits)
+        starting = [
+            each
+            for each in self.seen.machines
+            if hopeful and not each.vanished and not (each.record.ready_at and (not each.node or each.node.initialised))
+        ]
+        for machine in starting:
+            self._swap(machine.name, self._healthy(machine.record))
+        due = [wait.until for wait in waits if wait.until and wait.patience and wait.until > self.seen.now]
+        if due and not starting:
+            self.seen = replace(self.seen, now=min(due))
+        return bool(starting or due)
+
+    def _take(self, step: Step) -> None:
+        match step:
+            case Create():
+                name = self.name_for(step.pool)
+                self.changes.append(step.change(name))
+                record = MachineRecord(
+                    name=name, pool=step.pool, zone=step.zone, spec=step.spec, created_at=self.seen.now
+                )
+                record.founder = step.founder
+                # A founder that joined at once could end the founding before the other first machines are listed.
+                booting = Machine(record, _server(name))
+                self._swap(name, booting if self.seen.founded_at is None else self._healthy(record))
+            case Retire():
+                self.changes.append(step.change())
+                self._swap(step.machine.name, None)
+            case Start():
+                self.changes.append(step.change())
+                self._swap(step.machine.name, self._healthy(step.machine.record))
+                self.seen = replace(self.seen, api_error=None)
+            case Mark():
+                self.changes.append(step.change())
+                self._remark(step)
+            case Balance():
+                if not self.changes and self.seen.balanced is not None:
+                    self.changes.append(step.change())
+                self.seen = replace(self.seen, balanced=None)
+            case Latch():
+                self.seen = replace(self.seen, founded_at=self.seen.now, api_error=None, balanced=None)
+            case RemoveMember():
+                self.changes.append(Change("remove", "etcd member", step.member.id, "it never started"))
+                members = tuple(each for each in self.seen.members or () if each != step.member)
+                self.seen = replace(self.seen, members=members)
+
+    def _remark(self, step: Mark) -> None:
+        machine = next((each for each in self.seen.machines if each.name == step.machine.name), None)
+        if machine and machine.node:
+            record = machine.record.model_copy(update={"marks": step.marks})
+            self._swap(machine.name, replace(machine, record=record, node=replace(machine.node, marks=step.marks)))
+
+    def _healthy(self, record: MachineRecord) -> Machine:
+        now, pool = self.seen.now, self.goal.pools.get(record.pool)
+        marks = pool.marks if pool else record.marks
+        record = record.model_copy(update={"joined_at": now, "ready_at": now, "marks": marks})
+        member = Member(record.name, record.name, KNOWN_AFTER_APPLY) if record.control_plane else None
+        return Machine(record, _server(record.name), Node(record.name, True, now, marks=marks), member)
+
+    def _swap(self, name: str, new: Machine | None) -> None:
+        seen = self.seen
+        old = next((each for each in seen.machines if each.name == name), None)
+        machines = [each for each in seen.machines if each is not old] + ([new] if new else [])
+        members = seen.members
+        if members is not None or seen.founded_at is None:
+            kept = [each for each in members or () if old is None or each != old.member]
+            members = (*kept, new.member) if new and new.member else tuple(kept)
+        self.seen = replace(seen, machines=tuple(machines), members=members)
+        if seen.founded_at is not None and len(self.seen.voters) == 2 != len(seen.voters):
+            self.warnings.append(TWO_MEMBERS)
+
+
+def _server(name: str) -> Server:
+    return Server(KNOWN_AFTER_APPLY, name, "running", KNOWN_AFTER_APPLY)

@@ -1,0 +1,55 @@
+"""From no machine to an API that answers. Until then the cluster holds no data, and can start over."""
+
+from dataclasses import replace
+
+from ..model.goal import Goal
+from ..model.observation import Machine, Observation
+from .departure import server_removal
+from .health import give_up_at, restarts
+from .outdated import due_for_rollout
+from .steps import Create, Forget, Latch, Retire, Step, Wait
+from .upkeep import balancing, creations, launches
+
+
+def plan(goal: Goal, seen: Observation) -> list[Step]:
+    if seen.founded_at is not None:
+        return []
+    machines = list(seen.machines)
+    founder = next((each for each in machines if each.record.founder and not each.leaving), None)
+    if founder and founder.node:
+        return [Latch(founder)]
+    if retirements := _retirements(founder, goal, seen):
+        return retirements
+    if leaving := [each for each in machines if each.leaving]:
+        return [server_removal(each, seen.now) or Forget(each) for each in leaving]
+    if founder is None:
+        first = creations(1, goal.control_plane, goal, seen) if goal.joins_by_address else _missing(goal, seen)
+        return [replace(first[0], founder=True), *first[1:]] if isinstance(first[0], Create) else first[:1]
+    if founder.server is None:
+        return launches([founder])
+    missing = [step for step in _missing(goal, seen) if isinstance(step, Create)]
+    upkeep = launches(machines) + restarts(machines, seen.now) + balancing([founder], seen)
+    return [*missing, *upkeep, _api_wait(founder, goal, seen)]
+
+
+def _missing(goal: Goal, seen: Observation) -> list[Step]:
+    pools = [goal.control_plane, *goal.workers]
+    return [step for pool in pools for step in creations(pool.replicas - len(seen.pool(pool.name)), pool, goal, seen)]
+
+
+def _retirements(founder: Machine | None, goal: Goal, seen: Observation) -> list[Step]:
+    staying = [each for each in seen.machines if not each.leaving]
+    if founder is None:
+        # They may have joined the failed founder, and would carry on its cluster beside the new one.
+        return [Retire(each, "outdated", "the cluster starts over with a new founder") for each in staying]
+    if founder.vanished:
+        return [Retire(founder, "never-joined", "its server is gone")]
+    outdated = due_for_rollout([each for each in staying if each.record.pool in goal.pools], goal, seen.now)
+    if founder.name not in outdated and founder.server and seen.now >= give_up_at(founder, goal, seen):
+        return [Retire(founder, "never-joined", f"no API within health.startup_timeout ({seen.api_error})")]
+    return [Retire(each, "outdated", outdated[each.name]) for each in staying if each.name in outdated]
+
+
+def _api_wait(founder: Machine, goal: Goal, seen: Observation) -> Wait:
+    message = f"the Kubernetes API of the first machine, {founder.name}, to answer at the endpoint"
+    return Wait("Founding", message, until=give_up_at(founder, goal, seen))

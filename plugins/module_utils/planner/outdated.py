@@ -1,0 +1,33 @@
+"""Whether a machine still matches its pool, and if not, which field says otherwise."""
+
+from ..model.clock import timestamp
+from ..model.goal import Goal
+from ..model.observation import Machine
+
+SHOWN_FIELDS = ("version", "type", "image")
+_RENEWAL_MARGIN = 30 * 86400
+
+
+def differences(machine: Machine, goal: Goal, now: float) -> list[str]:
+    record, pool = machine.record, goal.pools[machine.record.pool]
+    found = [
+        f"{field} {record.spec[field]} -> {pool.spec[field]}" if field in SHOWN_FIELDS else f"{field} changed"
+        for field in sorted(record.spec.keys() | pool.spec.keys())
+        if record.spec.get(field) != pool.spec.get(field)
+    ]
+    if record.zone not in pool.zones:
+        found.append(f"zones no longer include {record.zone}")
+    if pool.rollout_after is not None and record.created_at < pool.rollout_after <= now:
+        found.append(f"rollout_after {timestamp(pool.rollout_after)}")
+    if goal.certificate_lifetime and now > (expiry := record.created_at + goal.certificate_lifetime) - _RENEWAL_MARGIN:
+        found.append(f"its certificates expire {timestamp(expiry)}")
+    return found
+
+
+def due_for_rollout(machines: list[Machine], goal: Goal, now: float) -> dict[str, str]:
+    """The machines to replace, each with the fields behind that. OnDelete spares those that have joined."""
+    return {
+        machine.name: ", ".join(found)
+        for machine in machines
+        if (goal.pools[machine.record.pool].rolls or not machine.joined) and (found := differences(machine, goal, now))
+    }

@@ -1,0 +1,23 @@
+"""Spreading machines over failure domains: add to the emptiest, take from the fullest."""
+
+from collections import Counter
+
+from ..model.goal import PoolGoal
+from ..model.observation import Machine
+
+
+def zones_for(count: int, pool: PoolGoal, machines: list[Machine], outdated: dict[str, str]) -> list[str]:
+    everyone = Counter(machine.record.zone for machine in machines)
+    staying = Counter(machine.record.zone for machine in machines if machine.name not in outdated)
+    chosen = []
+    for _ in range(count):
+        zone = min(pool.zones, key=lambda zone: (staying[zone], everyone[zone]))
+        staying[zone] += 1
+        everyone[zone] += 1
+        chosen.append(zone)
+    return chosen
+
+
+def victim_among(candidates: list[Machine], machines: list[Machine]) -> Machine:
+    crowding = Counter(machine.record.zone for machine in machines)
+    return min(candidates, key=lambda each: (-crowding[each.record.zone], each.record.created_at, each.name))

@@ -1,0 +1,88 @@
+"""Worker pools: heal, scale and roll, each within its own surge and availability limits."""
+
+from ..model.definition import variable_of
+from ..model.goal import Goal, PoolGoal
+from ..model.observation import Machine, Observation
+from . import departure
+from .health import ailment, available, healing, restarts, scheduling_waits
+from .outdated import due_for_rollout
+from .placement import victim_among
+from .steps import Retire, Step, Wait
+from .upkeep import api_wait, creations, held_at, launches, markings
+
+# The control plane's step has already waited for the API; this only rides out a blip.
+_API_PATIENCE = 20.0
+
+
+def plan(goal: Goal, seen: Observation) -> list[Step]:
+    if seen.founded_at is None:
+        return [Wait("NotFounded", "the cluster is not founded yet", patience=0)]
+    declared = [machine for pool in goal.workers for machine in seen.pool(pool.name)]
+    if stopped := restarts(declared, seen.now):
+        return stopped
+    if seen.api_error:
+        return [api_wait(seen, _API_PATIENCE)]
+    return [step for pool in goal.workers for step in _plan_pool(pool, goal, seen)]
+
+
+def _plan_pool(pool: PoolGoal, goal: Goal, seen: Observation) -> list[Step]:
+    machines = seen.pool(pool.name)
+    staying = [each for each in machines if not each.leaving]
+    verdicts = healing(machines, goal, seen)
+    if healed := [verdict for verdict in verdicts if isinstance(verdict, Retire)]:
+        return [*healed]
+    outdated = due_for_rollout(staying, goal, seen.now)
+    held: list[Step] = []
+    if _control_plane_is_behind(pool, goal, seen):
+        # A kubelet must not be newer than any API server, so machines that are needed now get the old version.
+        oldest = min(each.version for each in seen.control_plane if each.joined)
+        pool = held_at(str(min(oldest, pool.version)), pool)
+        if outdated:
+            held = [Wait("ControlPlaneFirst", f"{pool.name} is rolled once the control plane is up to date", 0)]
+        outdated = {}
+    if retirements := _retirements(pool, staying, outdated, seen):
+        return retirements
+    wanted = min(pool.replicas - (len(staying) - len(outdated)), pool.replicas + pool.max_surge - len(machines))
+    return [
+        *creations(wanted, pool, goal, seen),
+        *launches(staying),
+        *markings(machines, pool),
+        *(departure.next_step(each, goal, seen) for each in machines if each.leaving),
+        *verdicts,
+        *held,
+        *scheduling_waits(machines, seen),
+    ]
+
+
+def _control_plane_is_behind(pool: PoolGoal, goal: Goal, seen: Observation) -> bool:
+    members = [each for each in seen.control_plane if each.joined]
+    rolling = due_for_rollout([each for each in members if not each.leaving], goal, seen.now)
+    return bool(rolling) or any(each.version.minor < pool.version.minor for each in members)
+
+
+def _retirements(pool: PoolGoal, staying: list[Machine], outdated: dict[str, str], seen: Observation) -> list[Step]:
+    """Outdated and surplus machines, as far as the pool can do without them."""
+    floor = pool.replicas - pool.max_unavailable
+    up = {each.name for each in staying if available(each, seen)}
+    remaining, steps = list(staying), list[Step]()
+    while True:
+        old = [each for each in remaining if each.name in outdated]
+        current = [each for each in remaining if each.name not in outdated]
+        candidates = old + (current if len(current) > pool.replicas else [])
+        # Machines that are down may only be cut off, so no more of them go than healthy ones could.
+        spare = len(old) + sum(each.name in up for each in current) > floor or len(current) > pool.replicas
+        down = [each for each in candidates if each.name not in up]
+        choice = (
+            [each for each in down if each.record.ready_at is None]
+            or ([each for each in down if ailment(each, seen)] or down if spare else [])
+            or (old or candidates if len(up) > floor else [])
+        )
+        if not choice:
+            return steps
+        victim = victim_among(choice, remaining)
+        remaining.remove(victim)
+        up.discard(victim.name)
+        if victim.name in outdated:
+            steps.append(Retire(victim, "outdated", outdated[victim.name]))
+        else:
+            steps.append(Retire(victim, "surplus", f"{variable_of(pool.name)}.replicas is {pool.replicas}"))

@@ -1,0 +1,21 @@
+"""The one place that chooses a cloud or a distribution, so that users need only the libraries of their own.
+
+The imports stand inside functions, where Ansible still finds them when it packs a module.
+"""
+
+from .model.definition import Cluster
+from .model.protocols import Cloud, Distribution
+from .model.run import Run
+from .workload.api import KubernetesApi
+
+
+def cloud_for(cluster: Cluster, run: Run) -> Cloud:
+    from .clouds.hetzner.cloud import HetznerCloud
+
+    return HetznerCloud(cluster, run)
+
+
+def distribution_for(cluster: Cluster, run: Run, api: KubernetesApi) -> Distribution:
+    from .distributions.rke2.distribution import Rke2Distribution
+
+    return Rke2Distribution(cluster, run, api)

@@ -1,0 +1,129 @@
+"""State in a folder per cluster."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..model.clock import Clock
+from ..model.errors import Refusal
+from ..model.record import FORMAT, Holder, Lock, Record
+from .files import opened, write_private
+from .locking import check_held, take
+
+_STATE = "state.json"
+_LOCK = "lock.json"
+_CLIENT_FILES = ("kubeconfig", "talosconfig")
+
+
+def default_root() -> Path:
+    state_home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    return Path(os.environ.get("SLIPWAY_STATE_DIR") or f"{state_home}/slipway").expanduser().absolute()
+
+
+class DirectoryStore:
+    def __init__(self, root: Path, cluster: str, holder: Holder, clock: Clock) -> None:
+        self._root = root
+        self._folder = root / cluster
+        self._holder = holder
+        self._clock = clock
+
+    def location(self, name: str = "") -> str:
+        return str(self._folder / name)
+
+    def load(self) -> Record | None:
+        text = self.read_file(_STATE)
+        if text is None:
+            return None
+        try:
+            stored = json.loads(text)
+            if stored["format"] > FORMAT:
+                message = f"{self.location(_STATE)} has format {stored['format']}, from a newer Slipway; upgrade yours"
+                raise Refusal("StateTooNew", message)
+            record = Record.model_validate(stored)
+        except (ValueError, KeyError, TypeError):
+            raise self._unreadable("its content is damaged") from None
+        if record.name != self._folder.name:
+            raise self._unreadable(f"it describes the cluster {record.name!r}")
+        return record
+
+    def save(self, record: Record) -> None:
+        self.write_file(_STATE, record.model_dump_json(indent=1))
+
+    def delete(self) -> None:
+        with self._exclusively():
+            check_held(self._lock(), self._holder, self._clock.now())
+            drafts = [
+                draft.name for name in (*_CLIENT_FILES, _STATE, _LOCK) for draft in self._folder.glob(f".{name}.*")
+            ]
+            for name in (*drafts, *_CLIENT_FILES, _STATE):
+                (self._folder / name).unlink(missing_ok=True)
+
+    def read_file(self, name: str) -> str | None:
+        try:
+            return (self._folder / name).read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return None
+        except (OSError, UnicodeError) as error:
+            raise self._unreadable(str(error)) from None
+
+    def write_file(self, name: str, content: str) -> None:
+        with self._exclusively():
+            self._renew()
+            self._write(name, content, durable=True)
+
+    def acquire(self) -> tuple[Lock, bool]:
+        with self._exclusively():
+            current = self._lock()
+            lock = take(current, self._holder, self._clock.now())
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            self._write(_LOCK, lock.model_dump_json(), durable=False)
+            return lock, current is not None and current.holder == self._holder
+
+    def renew(self) -> None:
+        with self._exclusively():
+            self._renew()
+
+    def release(self) -> None:
+        with self._exclusively():
+            if (lock := self._lock()) and lock.holder == self._holder:
+                (self._folder / _LOCK).unlink()
+                with suppress(OSError):
+                    self._folder.rmdir()
+
+    def _renew(self) -> None:
+        lock = self._lock()
+        if (renewed := check_held(lock, self._holder, self._clock.now())) != lock:
+            self._write(_LOCK, renewed.model_dump_json(), durable=False)
+
+    def _lock(self) -> Lock | None:
+        try:
+            return Lock.model_validate_json(self.read_file(_LOCK) or "")
+        except ValidationError:
+            # It is replaced atomically, so only a power cut, which also ended its holder, leaves it damaged.
+            return None
+
+    @contextmanager
+    def _exclusively(self) -> Iterator[None]:
+        """Makes checking the lock and writing one step. It is on the root, as a cluster's folder comes and goes."""
+        try:
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with opened(self._root) as root:
+                fcntl.flock(root, fcntl.LOCK_EX)
+                yield
+        except OSError as error:
+            raise Refusal("StateUnwritable", f"cannot write the state in {self._folder}: {error}") from None
+
+    def _write(self, name: str, content: str, *, durable: bool) -> None:
+        write_private(self._folder / name, content, durable=durable)
+
+    def _unreadable(self, why: str) -> Refusal:
+        return Refusal(
+            "StateUnreadable",
+            f"cannot use the state in {self._folder}: {why}. It holds the cluster's keys, so it is never replaced; "
+            "mend it, put back a copy, or move it away and destroy the cluster by its UID",
+        )

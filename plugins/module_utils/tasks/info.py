@@ -1,0 +1,119 @@
+"""The module that describes a cluster as it is now."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..lifecycle.admission import check_credentials_see_cluster, check_name_is_free
+from ..lifecycle.observer import CONTROL_PLANE, Observer
+from ..lifecycle.status import READY, note_status, summarise
+from ..model import pki
+from ..model.clock import timestamp
+from ..model.definition import Definition
+from ..model.goal import Goal
+from ..model.observation import Machine, Observation
+from ..model.options.base import Section, option
+from ..planner.health import ailment
+from ..planner.outdated import differences
+from ..workload.kubeconfig import expiry_of
+from .session import Session
+from .task import Result, Task
+
+Row = dict[str, Any]
+
+
+class InfoOptions(Section):
+    show: bool = option(False, "Whether to print the table as well as return it.")
+
+
+def _info(session: Session[Definition], options: InfoOptions) -> Result:
+    description = _describe(session)
+    if options.show:
+        session.run.say(description["table"])
+    return description
+
+
+def _describe(session: Session[Definition]) -> Result:
+    run, record = session.run, session.run.record
+    if not session.has_state:
+        check_name_is_free(run, session.cloud)
+        return {"exists": False, "ready": False, "table": "does not exist yet"}
+    goal, seen = session.parts.goal, Observer(session.parts, CONTROL_PLANE).observe()
+    if not any(machine.server for machine in seen.machines):
+        check_credentials_see_cluster(run, session.cloud)
+    for condition in session.cloud.access_conditions:
+        run.set_condition(condition, True)
+    note_status(run, goal, seen, etcd=True)
+    last_run, record.status.unfinished = record.status.unfinished, {}
+    ready = not summarise(run)
+    conditions = sorted(record.status.conditions.items(), key=lambda item: item[0] != READY)
+    tables: dict[str, list[Row]] = {
+        "conditions": [
+            {"condition": kind, **each.model_dump(), "since": timestamp(each.since)} for kind, each in conditions
+        ],
+        "pools": [{"pool": name, **counts} for name, counts in record.status.replicas.items()],
+        "machines": [_machine(each, goal, seen) for each in sorted(seen.machines, key=lambda each: each.name)],
+        "members": [
+            {
+                "member": each.id,
+                "node": each.node_name,
+                "role": "leader" if each.leader else "learner" if each.learner else "voter",
+                "health": each.fault or "healthy",
+            }
+            for each in seen.members or ()
+        ],
+        "certificates": [{"certificate": name, "expires": timestamp(end)} for name, end in _expiries(session).items()],
+        "last_run": [
+            {"step": step, "waiting_for": message} for step, messages in last_run.items() for message in messages
+        ],
+    }
+    endpoint = "https://{}:{}".format(*record.endpoint) if record.endpoint else None
+    flags = "".join(
+        f" ({word})" for word, holds in (("paused", session.cluster.paused), ("deleting", record.deleting)) if holds
+    )
+    title = f"{endpoint or 'no endpoint yet'}{flags}"
+    table = "\n\n".join([title, *(_table(rows) for rows in tables.values() if rows)])
+    return {"exists": True, "ready": ready, "uid": record.uid, "endpoint": endpoint, **tables, "table": table}
+
+
+def _machine(machine: Machine, goal: Goal, seen: Observation) -> Row:
+    record = machine.record
+    if record.leaving:
+        state = f"leaving: {record.leaving.why}"
+    else:
+        state = "unknown" if seen.api_error and machine.server else ailment(machine, seen) or "Ready"
+    declared = record.pool in goal.pools
+    return {
+        "machine": machine.name,
+        "zone": record.zone,
+        "type": record.spec["type"],
+        "version": record.spec["version"],
+        "address": record.addresses[0] if record.addresses else "",
+        "state": state,
+        "outdated": ", ".join(differences(machine, goal, seen.now)) if declared else "its pool is not defined",
+    }
+
+
+def _expiries(session: Session[Definition]) -> dict[str, float]:
+    run, record = session.run, session.run.record
+    if record.keys is None:
+        return {}
+    expiries = {name: pki.expiry_of(each.certificate) for name, each in record.keys.authorities.items()}
+    if kubeconfig := expiry_of(run.store.read_file("kubeconfig"), run.endpoint, record.keys):
+        expiries["kubeconfig"] = kubeconfig
+    if (lifetime := session.parts.goal.certificate_lifetime) and record.machines:
+        expiries["oldest machine"] = min(machine.created_at for machine in record.machines.values()) + lifetime
+    return expiries
+
+
+def _table(rows: Sequence[Row]) -> str:
+    # Free text goes last, where its length disturbs nothing.
+    columns = sorted(rows[0], key=lambda column: column == "message")
+    lines = [
+        [column.upper().replace("_", " ") for column in columns],
+        *([str(row[each]) for each in columns] for row in rows),
+    ]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+INFO = Task(_info, Definition, InfoOptions, reads_only=True)

@@ -1,0 +1,61 @@
+"""The modules that run the lifecycle: one planner, in three scopes."""
+
+from functools import partial
+
+from ..lifecycle import teardown
+from ..lifecycle.converge import converge
+from ..lifecycle.executor import wait_for
+from ..lifecycle.observer import CONTROL_PLANE, FOUNDING, WORKERS, Scope
+from ..model.definition import Cluster, Definition
+from ..model.errors import Unknown
+from ..model.record import MachineRecord
+from ..workload.csr import review_requests
+from .record import begin_destroying
+from .session import Session
+from .task import Confirmed, NoOptions, Result, Task
+
+
+def _converge(scope: Scope, session: Session[Definition], options: Confirmed) -> Result:
+    if options.state == "absent":
+        return _remove(scope, session, options)
+    # A plan's checks are made by cluster_record; repeating them would only spend requests.
+    if not session.run.read_only:
+        session.admit()
+    waits = converge(session.parts, scope)
+    return {
+        "unfinished": session.leave_unfinished(scope.name, waits),
+        "replicas": {} if session.run.read_only else session.run.record.status.replicas,
+    }
+
+
+def _remove(scope: Scope, session: Session[Cluster], options: Confirmed) -> Result:
+    if begin_destroying(session, options):
+        # Without its control plane a cluster cannot come back, so no later run may try.
+        session.run.record.deleting |= scope is not WORKERS
+        teardown.remove_servers(session.run, session.cloud, partial(_is_spared, scope, session.run.read_only))
+    return {}
+
+
+def _is_spared(scope: Scope, planning: bool, machine: MachineRecord) -> bool:
+    # In a plan the workers are still there when the control plane's turn comes, and have been listed already.
+    return machine.control_plane if scope is WORKERS else planning and not machine.control_plane
+
+
+def _review(session: Session[Cluster], _: NoOptions) -> Result:
+    run = session.run
+    if run.record.founded_at is None:
+        return {"unfinished": []}
+    try:
+        run.carry_out(review_requests(session.api, session.cloud.servers))
+    except Unknown as error:
+        return {"unfinished": session.leave_unfinished("certificate requests", [wait_for(error)])}
+    return {"unfinished": session.leave_unfinished("certificate requests", [])}
+
+
+def control_plane_task(distribution: str) -> Task:
+    return Task(partial(_converge, CONTROL_PLANE), Definition, Confirmed, {"distribution": distribution})
+
+
+BOOTSTRAP = Task(partial(_converge, FOUNDING), Definition, Confirmed)
+POOLS = Task(partial(_converge, WORKERS), Definition, Confirmed)
+CERTIFICATE_REQUESTS = Task(_review, Cluster)

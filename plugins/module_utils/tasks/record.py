@@ -1,0 +1,112 @@
+"""The module that opens and closes a run, and that removes a cluster's state."""
+
+from typing import Literal
+
+from ..lifecycle import teardown
+from ..lifecycle.admission import oldest_control_plane_version
+from ..lifecycle.status import summarise
+from ..model.changes import Change
+from ..model.clock import timestamp
+from ..model.definition import Cluster, Definition
+from ..model.errors import Refusal, Rejected, Unknown
+from ..model.options.base import option
+from ..workload.manifests import load_manifests
+from ..workload.services import note_services
+from .session import Session
+from .task import Confirmed, Result, Task
+
+_RESYNC = 600
+
+
+class RecordOptions(Confirmed):
+    stage: Literal["whole", "begin", "end", "release"] = option(
+        "whole",
+        "`begin` makes the checks and keeps the lock for the following tasks of this host. `end` frees the lock, "
+        "and gives the verdict, or with `state: absent` removes the state. `whole` does both, without a verdict. "
+        "`release` only frees the lock.",
+    )
+    must_finish: bool = option(True, "Whether `end` fails when the cluster is not as it is defined yet.")
+
+
+def _record(session: Session[Definition], options: RecordOptions) -> Result:
+    result: Result = {"cloud": session.run.record.cloud}
+    if options.stage != "begin":
+        session.keep_lock = False
+    if options.stage == "release":
+        return result
+    if options.state == "absent":
+        result |= _destroy(session, options)
+    elif options.stage == "end":
+        result |= _end(session, must_finish=options.must_finish)
+    else:
+        result |= _begin(session)
+    session.keep_lock = options.stage == "begin" and session.has_state
+    return result
+
+
+def _begin(session: Session[Definition]) -> Result:
+    run, definition, new = session.run, session.cluster, not session.has_state
+    load_manifests(definition.addons.manifests, session.call.base_folder)
+    for version in (oldest_control_plane_version(session.parts), session.parts.goal.control_plane.version):
+        session.cloud.controller(version, definition.addons.cloud_controller_image, ())
+    session.continues = False
+    session.admit()
+    run.record.status.unfinished, run.record.status.requeue_at = {}, None
+    if new:
+        run.report(Change("create", "state", definition.name, run.store.location()))
+    return {"distribution": definition.distribution, "uid": run.record.uid}
+
+
+def _end(session: Session[Definition], *, must_finish: bool) -> Result:
+    run, status = session.run, session.run.record.status
+    if run.read_only or not session.has_state:
+        return {}
+    # The task that failed has said why, and has failed the play.
+    failed = "failed" in status.unfinished
+    problems = summarise(run)
+    now = run.clock.now()
+    status.requeue_at = status.requeue_at or now + (60 if problems else _RESYNC)
+    result = {
+        "ready": not problems,
+        "unfinished": problems,
+        "requeue_after": max(round(status.requeue_at - now), 0),
+        "replicas": status.replicas,
+        "conditions": {
+            kind: each.model_dump() | {"since": timestamp(each.since)} for kind, each in status.conditions.items()
+        },
+    }
+    if problems and must_finish and not failed:
+        return result | {"failed": True, "reason": "Unfinished", "msg": "not finished:\n- " + "\n- ".join(problems)}
+    run.say(
+        f"not finished: {'; '.join(problems)}" if problems else f"ready; kubeconfig: {run.store.location('kubeconfig')}"
+    )
+    return result
+
+
+def begin_destroying(session: Session[Cluster], options: Confirmed) -> bool:
+    """Whether there is anything to destroy."""
+    run, name = session.run, session.cluster.name
+    if name not in options.confirm:
+        raise Refusal("NotConfirmed", f"{name} is destroyed only if it is named exactly: add -e slipway_confirm={name}")
+    if not session.admit_removal(options.uid):
+        return False
+    if run.record.founded_at is not None and not run.record.deleting:
+        # Services made since the last run can only be learnt now, and only if the API still answers.
+        try:
+            note_services(session.api, run.record)
+        except (Unknown, Rejected):
+            run.warn("the API does not answer, so load balancers of Services made since the last run may be left")
+    return True
+
+
+def _destroy(session: Session[Cluster], options: RecordOptions) -> Result:
+    exists = begin_destroying(session, options)
+    session.run.record.deleting |= exists and options.stage == "begin"
+    if not exists or options.stage == "begin":
+        return {"exists": exists}
+    leftovers = teardown.finish(session.run, session.cloud)
+    session.has_state = False
+    return {"exists": False, "leftovers": leftovers}
+
+
+RECORD = Task(_record, Definition, RecordOptions)

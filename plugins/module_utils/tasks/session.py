@@ -1,0 +1,130 @@
+"""A module's access to one cluster: its lock, its record, and clients that are made when first needed."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from .. import registry
+from ..lifecycle import admission, teardown
+from ..lifecycle.parts import Parts
+from ..model.clock import Clock
+from ..model.definition import Cluster, Definition, Named
+from ..model.errors import Refusal, SlipwayError
+from ..model.protocols import Cloud, Distribution
+from ..model.record import Record
+from ..model.run import Run
+from ..planner.steps import Wait
+from ..store.directory import DirectoryStore, default_root
+from ..workload.api import KubernetesApi
+from ..workload.nodes import KubernetesWorkload
+from .task import Call, Task
+
+Sections = TypeVar("Sections", bound=Named, covariant=True)
+
+
+class Session(Generic[Sections]):
+    def __init__(self, call: Call, cluster: Sections, run: Run, *, has_state: bool, continues: bool) -> None:
+        self.call = call
+        self.cluster = cluster
+        self.run = run
+        self.has_state = has_state
+        self.continues = continues
+        """Whether an earlier task of this run holds the lock, and has made the checks."""
+        self.keep_lock = continues
+
+    @cached_property
+    def api(self) -> KubernetesApi:
+        return KubernetesApi(self.run)
+
+    @cached_property
+    def cloud(self: "Session[Cluster]") -> Cloud:
+        return registry.cloud_for(self.cluster, self.run)
+
+    @cached_property
+    def distribution(self: "Session[Cluster]") -> Distribution | None:
+        return registry.distribution_for(self.cluster, self.run, self.api) if self.cluster.distribution else None
+
+    @cached_property
+    def parts(self: "Session[Definition]") -> Parts:
+        distribution = registry.distribution_for(self.cluster, self.run, self.api)
+        return Parts(self.run, self.cluster, self.cloud, distribution, KubernetesWorkload(self.api))
+
+    def admit(self: "Session[Cluster]") -> None:
+        """Make every check that precedes a write. A new cluster gets its state only once they have passed."""
+        run, cluster = self.run, self.cluster
+        if run.record.deleting:
+            raise Refusal("Deleting", "this cluster is half destroyed; finish that with the destroy playbook first")
+        if self.continues:
+            return
+        admission.check_fixed_settings(run, cluster, self.cloud, self.distribution)
+        if self.has_state:
+            admission.check_state_is_current(run, self.cloud)
+        else:
+            admission.check_name_is_free(run, self.cloud)
+        for condition in self.cloud.access_conditions:
+            run.set_condition(condition, True)
+        defined = isinstance(cluster, Definition)
+        pools = self.parts.goal.pools.values() if defined else ()  # type: ignore[misc]
+        self.cloud.check(admission.endpoint_ports(cluster, self.distribution), pools)
+        if defined:
+            admission.check_definition(self.parts)  # type: ignore[misc]
+        self.has_state = True
+
+    def admit_removal(self: "Session[Cluster]", uid: str | None) -> bool:
+        """Whether there is anything to remove."""
+        if not self.continues:
+            self.has_state = teardown.admit(self.run, self.cloud, has_state=self.has_state, uid=uid)
+        return self.has_state
+
+    def leave_unfinished(self, step: str, waits: list[Wait]) -> list[str]:
+        """A step that is not done does not fail a run: later steps still get their turn, and the last one judges."""
+        status = self.run.record.status
+        messages = list(dict.fromkeys(wait.message for wait in waits))
+        status.unfinished.pop(step, None)
+        if messages:
+            status.unfinished[step] = messages
+            now = self.run.clock.now()
+            soon = [now + 15 if wait.patience else wait.until or now + 300 for wait in waits]
+            status.requeue_at = min(*soon, status.requeue_at or soon[0])
+        return messages
+
+
+@contextmanager
+def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Named]]:
+    clock, read_only = Clock(), call.check_mode or task.reads_only
+    store = DirectoryStore(default_root(), cluster.name, call.holder, clock)
+    started, continues = clock.now(), False
+    if not read_only:
+        lock, continues = store.acquire()
+        started = lock.acquired_at
+    session = None
+    try:
+        stored = store.load()
+        record = stored or Record(name=cluster.name, uid=uuid.uuid4().hex, cloud=getattr(cluster, "cloud", ""))
+        run = Run(record, store, clock, started + cluster.timeout, read_only, call.say)
+        session = Session(call, cluster, run, has_state=stored is not None, continues=continues and stored is not None)
+        if stored:
+            run.mark_saved()
+        yield session
+        if session.has_state:
+            run.save()
+    except SlipwayError as error:
+        if session and session.has_state:
+            _note_failure(session.run, error, error.condition or task.condition)
+        if session and not session.continues:
+            session.keep_lock = False
+        raise
+    finally:
+        if not read_only and not (session.keep_lock if session else continues):
+            store.release()
+
+
+def _note_failure(run: Run, error: SlipwayError, condition: str | None) -> None:
+    if condition:
+        run.set_condition(condition, False, error.reason, str(error))
+    run.set_condition("Ready", False, error.reason, str(error))
+    run.record.status.unfinished["failed"] = [str(error)]
+    with suppress(SlipwayError):
+        run.save()

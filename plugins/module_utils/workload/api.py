@@ -1,0 +1,114 @@
+"""The cluster's Kubernetes API as plain JSON, reached through its endpoint."""
+
+import json
+import ssl
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+
+from ..model.errors import Rejected, Unknown
+from ..model.run import Run
+from .tls import client_context
+
+Json = dict[str, Any]
+
+# A removed member's API server accepts connections and then hangs, so reads give up early and try another.
+_READ_TIMEOUT = urllib3.Timeout(connect=4, read=6)
+_WRITE_TIMEOUT = urllib3.Timeout(connect=4, read=20)
+_READ_ATTEMPTS = 2
+_PAGE = 500
+
+
+class ApiRejected(Rejected):
+    def __init__(self, status: int, request: str, reply: Json) -> None:
+        causes = [cause.get("message", "") for cause in (reply.get("details") or {}).get("causes") or []]
+        self.status = status
+        self.explanation = " ".join(causes) if status == 429 and causes else reply.get("message", f"HTTP {status}")
+        super().__init__("KubernetesRejected", f"Kubernetes rejected {request}: {self.explanation}")
+
+
+class KubernetesApi:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def endpoint(self) -> tuple[str, int]:
+        return self._run.endpoint
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        authorities = self._run.keys.authorities
+        client = self._run.client_certificate(authorities["client_ca"], ["system:masters"])
+        return client_context(authorities["server_ca"].certificate, client)
+
+    @cached_property
+    def _pool(self) -> urllib3.PoolManager:
+        proxy = None if proxy_bypass(self.endpoint[0]) else getproxies().get("https")
+        if proxy:
+            return urllib3.ProxyManager(proxy, ssl_context=self.tls, retries=False, maxsize=8)
+        return urllib3.PoolManager(ssl_context=self.tls, retries=False, maxsize=8)
+
+    def reconnect(self) -> None:
+        """An open connection may lead to a machine that has since left the load balancer."""
+        self._pool.clear()
+
+    def get(self, path: str, **query: str) -> Json | None:
+        """None only when the API itself says that there is no such object."""
+        attempts_left = _READ_ATTEMPTS
+        while True:
+            attempts_left -= 1
+            try:
+                return self._send("GET", path, query)
+            except ApiRejected as error:
+                if error.status == 404:
+                    return None
+                raise
+            except Unknown:
+                if not attempts_left:
+                    raise
+                self.reconnect()
+
+    def items(self, path: str, **query: str) -> Iterator[Json]:
+        """A consistent listing: without a resourceVersion, the API server asks etcd's quorum."""
+        query["limit"] = str(_PAGE)
+        while True:
+            page = self.get(path, **query)
+            if page is None:
+                raise Unknown("ApiUnreachable", f"the API does not serve {path}")
+            yield from page["items"] or []
+            if not (token := page["metadata"].get("continue")):
+                return
+            query["continue"] = token
+
+    def write(self, method: str, path: str, body: Json | None = None, kind: str = "json", **query: str) -> Json:
+        self._run.before_write()
+        return self._send(method, path, query, body, kind)
+
+    def patch(self, path: str, body: Json) -> Json:
+        return self.write("PATCH", path, body, "merge-patch+json")
+
+    def _send(
+        self, method: str, path: str, query: dict[str, str], body: Json | None = None, kind: str = "json"
+    ) -> Json:
+        host, port = self.endpoint
+        try:
+            response = self._pool.request(
+                method,
+                f"https://{host}:{port}{path}" + (f"?{urlencode(query)}" if query else ""),
+                body=None if body is None else json.dumps(body),
+                headers={"Accept": "application/json", "Content-Type": f"application/{kind}", "User-Agent": "slipway"},
+                timeout=_READ_TIMEOUT if method == "GET" else _WRITE_TIMEOUT,
+            )
+            # An API group that is not served answers in plain text.
+            reply: Json = {} if response.status == 404 else response.json()
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise Unknown("ApiUnreachable", f"{host}:{port}: {error.__cause__ or error}") from None
+        if response.status >= 500:
+            raise Unknown("ApiUnreachable", f"{method} {path}: {reply.get('message', response.status)}")
+        if response.status >= 400:
+            raise ApiRejected(response.status, f"{method} {path}", reply)
+        return reply

@@ -1,0 +1,75 @@
+"""The Workload protocol, on a real Kubernetes API."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from ..model.changes import Plan
+from ..model.observation import Node, Server
+from ..model.record import Marks
+from .api import Json, KubernetesApi
+from .csr import review_requests
+from .drain import drain_once
+
+NODES = "/api/v1/nodes"
+_UNINITIALISED = "node.cloudprovider.kubernetes.io/uninitialized:NoSchedule"
+_CONTROL_PLANE_LABELS = {f"node-role.kubernetes.io/{role}" for role in ("control-plane", "master", "etcd")}
+
+
+class KubernetesWorkload:
+    def __init__(self, api: KubernetesApi) -> None:
+        self._api = api
+
+    def nodes(self) -> dict[str, Node]:
+        self._api.reconnect()
+        return {node.name: node for node in map(_node_from, self._api.items(NODES))}
+
+    def mark(self, name: str, previous: Marks, wanted: Marks) -> None:
+        node = self._api.get(f"{NODES}/{name}")
+        if node is None:
+            return
+        ours = previous.taints.keys() | wanted.taints.keys()
+        taints = [taint for taint in node["spec"].get("taints", []) if _taint_key(taint) not in ours]
+        for key, value in wanted.taints.items():
+            taints.append(dict(zip(("key", "effect"), key.split(":"), strict=True), value=value))
+        metadata = {
+            "labels": dict.fromkeys(previous.labels) | wanted.labels,
+            "annotations": dict.fromkeys(previous.annotations) | wanted.annotations,
+            # Taints are replaced as a list, which must not undo another controller's change.
+            "resourceVersion": node["metadata"]["resourceVersion"],
+        }
+        self._api.patch(f"{NODES}/{name}", {"metadata": metadata, "spec": {"taints": taints}})
+
+    def drain(self, node: Node, *, dead: bool) -> list[str]:
+        if not node.cordoned:
+            self._api.patch(f"{NODES}/{node.name}", {"spec": {"unschedulable": True}})
+        return drain_once(self._api, node.name, dead=dead)
+
+    def delete_node(self, name: str) -> None:
+        self._api.write("DELETE", f"{NODES}/{name}")
+
+    def review_certificate_requests(self, servers: Mapping[str, Server]) -> Plan:
+        return review_requests(self._api, lambda: servers)
+
+
+def _taint_key(taint: Json) -> str:
+    return f"{taint['key']}:{taint['effect']}"
+
+
+def _node_from(node: Json) -> Node:
+    metadata, spec = node["metadata"], node["spec"]
+    ready: Json = next((each for each in node["status"].get("conditions", []) if each["type"] == "Ready"), {})
+    marks = Marks(
+        labels=metadata.get("labels", {}),
+        annotations=metadata.get("annotations", {}),
+        taints={_taint_key(taint): taint.get("value", "") for taint in spec.get("taints", [])},
+    )
+    return Node(
+        name=metadata["name"],
+        ready=ready.get("status") == "True",
+        since=datetime.fromisoformat(ready.get("lastTransitionTime") or metadata["creationTimestamp"]).timestamp(),
+        control_plane=not _CONTROL_PLANE_LABELS.isdisjoint(marks.labels),
+        initialised=_UNINITIALISED not in marks.taints,
+        cordoned=spec.get("unschedulable", False),
+        deleting="deletionTimestamp" in metadata,
+        marks=marks,
+    )

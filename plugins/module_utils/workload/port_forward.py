@@ -1,0 +1,62 @@
+"""A pod's port as a private local socket, tunnelled through the Kubernetes API."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+from websockets.typing import Subprotocol
+
+from .api import KubernetesApi
+
+_DATA_CHANNEL = b"\x00"
+
+
+@asynccontextmanager
+async def port_forward(api: KubernetesApi, namespace: str, pod: str, port: int) -> AsyncIterator[str]:
+    """The path of a Unix socket that serves one connection."""
+    host, endpoint_port = api.endpoint
+    url = f"wss://{host}:{endpoint_port}/api/v1/namespaces/{namespace}/pods/{pod}/portforward?ports={port}"
+    try:
+        tunnel = await connect(url, ssl=api.tls, subprotocols=[Subprotocol("v4.channel.k8s.io")], compression=None)
+    except WebSocketException as error:
+        raise ConnectionError(f"port-forward to {pod}: {error}") from None
+    relays: list[asyncio.Task[None]] = []
+
+    def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        relays.extend(map(asyncio.create_task, (_upstream(reader, tunnel), _downstream(tunnel, writer))))
+
+    with tempfile.TemporaryDirectory() as folder:
+        server = await asyncio.start_unix_server(relay, f"{folder}/pod")
+        try:
+            yield f"{folder}/pod"
+        finally:
+            server.close()
+            tunnel.transport.abort()
+            for task in relays:
+                task.cancel()
+
+
+async def _upstream(reader: asyncio.StreamReader, tunnel: ClientConnection) -> None:
+    with suppress(WebSocketException, OSError):
+        while data := await reader.read(65536):
+            await tunnel.send(_DATA_CHANNEL + data)
+
+
+async def _downstream(tunnel: ClientConnection, writer: asyncio.StreamWriter) -> None:
+    announced: set[bytes] = set()
+    try:
+        with suppress(WebSocketException, OSError):
+            while frame := await tunnel.recv(decode=False):
+                channel = frame[:1]
+                # Each channel starts with the port's number, in two bytes.
+                data = frame[1:] if channel in announced else frame[3:]
+                announced.add(channel)
+                if channel == _DATA_CHANNEL:
+                    writer.write(data)
+                elif data:
+                    return
+    finally:
+        writer.close()

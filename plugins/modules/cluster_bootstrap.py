@@ -1,0 +1,43 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: cluster_bootstrap
+short_description: Found a cluster
+version_added: 0.1.0
+author: Slipway maintainers
+description:
+  - Makes the keys and all first machines at once, and waits until the API answers. Once that has happened it does
+    nothing.
+  - With O(state=absent), deletes every server of the cluster.
+extends_documentation_fragment:
+  - slipway.cluster.common
+  - slipway.cluster.options.cluster_bootstrap
+"""
+
+EXAMPLES = r"""
+- name: Found the cluster, as the host's slipway_* variables define it
+  slipway.cluster.cluster_bootstrap:
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or would be, each with C(action), C(kind), C(name) and C(detail).
+  returned: success
+  type: list
+  elements: dict
+unfinished:
+  description: What it was still waiting for. Outside a run that M(slipway.cluster.cluster_record) began, this fails it.
+  returned: success
+  type: list
+  elements: str
+replicas:
+  description: By pool, the counts C(desired), C(replicas), C(ready), C(updated) and C(unavailable).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils.entry import run_module
+
+if __name__ == "__main__":
+    run_module("cluster_bootstrap")

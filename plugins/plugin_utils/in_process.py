@@ -1,0 +1,91 @@
+"""Runs a module's call in the controller's own worker, which costs a twelfth of shipping it to a new interpreter."""
+
+import json
+import multiprocessing
+import os
+from collections.abc import Callable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils.entry import missing_library
+
+try:
+    # Imported here, once, in the playbook's process: its workers inherit them.
+    from ..module_utils.model.errors import SlipwayError
+    from ..module_utils.store.locking import holder_for
+    from ..module_utils.tasks.catalogue import TASKS, perform
+    from ..module_utils.tasks.task import Call
+    from .variables import options_from_variables
+except ModuleNotFoundError as missing:
+    _MISSING: ModuleNotFoundError | None = missing
+else:
+    _MISSING = None
+
+
+class InProcess(ActionBase):
+    module: str
+    _supports_async = True
+    _requires_connection = False
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        variables = task_vars or {}
+        if _MISSING:
+            return missing_library(_MISSING)
+        try:
+            arguments = _plain(options_from_variables(TASKS[self.module], self._task.args, variables, self._templar))
+        except SlipwayError as error:
+            return {"failed": True, "msg": str(error), "reason": error.reason}
+        base = Path(variables.get("inventory_dir") or variables["playbook_dir"])
+        if self._task.async_val or (self._task.delegate_to and self._connection.transport != "local"):
+            # An async task may outlive the playbook, and a remote one cannot see it: each holds the lock itself.
+            return self._hand_over({"arguments": arguments, "base": str(base)}, variables)
+        holder = holder_for(_playbook_pid(), variables["inventory_hostname"])
+        for environment in self._task.environment or []:
+            os.environ.update({name: str(value) for name, value in environment.items()})
+        try:
+            result = perform(
+                TASKS[self.module], Call(arguments, self._task.check_mode, holder, base, self._speaker(arguments))
+            )
+        except ModuleNotFoundError as error:
+            return missing_library(error)
+        for warning in result.pop("warnings", []):
+            if not self._task.no_log:
+                Display().warning(warning)
+        return result
+
+    def _speaker(self, arguments: dict[str, Any]) -> Callable[[str], None]:
+        def say(line: str) -> None:
+            # Display ignores no_log, and a plan's diff would say the same again.
+            if not self._task.no_log and not (self._task.check_mode and self._task.diff):
+                Display().display(f"{arguments['name']}: {line}")
+
+        return say
+
+    def _hand_over(self, call: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        result: dict[str, Any] = self._execute_module(
+            f"slipway.cluster.{self.module}", {"call": call}, task_vars=variables, wrap_async=bool(self._task.async_val)
+        )
+        result.pop("invocation", None)
+        return result
+
+
+def _playbook_pid() -> int:
+    """Known from when this worker was forked. Once the playbook is dead, the parent is someone else."""
+    playbook = multiprocessing.parent_process()
+    return playbook.pid if playbook and playbook.pid else os.getpid()
+
+
+def _plain(value: Any) -> Any:
+    """Ansible's values are tagged subclasses, which YAML writers refuse."""
+
+    def convert(other: Any) -> Any:
+        return (
+            other.isoformat() if isinstance(other, date) else dict(other) if isinstance(other, Mapping) else str(other)
+        )
+
+    return json.loads(json.dumps(value, default=convert))

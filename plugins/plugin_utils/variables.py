@@ -1,0 +1,36 @@
+"""Filling a module's options from the host's `slipway_*` variables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.template import Templar
+
+from ..module_utils.model.definition import Definition
+from ..module_utils.model.errors import InvalidDefinition
+from ..module_utils.model.options.base import suggestion
+from ..module_utils.tasks.catalogue import sections_needed
+from ..module_utils.tasks.task import Task
+
+_PREFIX = "slipway_"
+_REMOVAL_OPTIONS = ("confirm", "uid")
+_KNOWN = {_PREFIX + name for name in (*Definition.model_fields, *_REMOVAL_OPTIONS, "hosts", "serial")}
+
+
+def options_from_variables(
+    task: Task, given: Mapping[str, Any], variables: Mapping[str, Any], templar: Templar
+) -> dict[str, Any]:
+    options = dict(given)
+    removing = options.get("state") == "absent"
+    if not removing:
+        for name in variables:
+            if name.lower().startswith(_PREFIX) and name not in _KNOWN:
+                raise InvalidDefinition(f"unknown variable {name!r}; {suggestion(name.lower(), _KNOWN)}")
+    wanted = sections_needed(task, options) + [
+        name for name in _REMOVAL_OPTIONS if removing and name in task.options.model_fields
+    ]
+    for name in wanted:
+        if name not in options and _PREFIX + name in variables:
+            options[name] = templar.template(variables[_PREFIX + name])
+    if options.get("name") is None:
+        options["name"] = variables["inventory_hostname"]
+    return options

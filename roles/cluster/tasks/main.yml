@@ -1,0 +1,43 @@
+---
+# The first task is the validator, so the roles' own argument checks would only cost time.
+- name: Check the definition and lock the cluster
+  slipway.cluster.cluster_record:
+    stage: begin
+  register: __slipway_record
+
+- name: Converge
+  when: not __slipway_record.paused
+  block:
+    - name: Infrastructure
+      ansible.builtin.include_role:
+        name: slipway.cluster.{{ __slipway_record.cloud }}
+        rolespec_validate: false
+
+    - name: Found the cluster
+      slipway.cluster.cluster_bootstrap:
+
+    - name: Add-ons
+      slipway.cluster.addons:
+      register: __slipway_addons
+
+    - name: Control plane
+      ansible.builtin.include_role:
+        name: slipway.cluster.{{ __slipway_record.distribution }}_control_plane
+        rolespec_validate: false
+
+    - name: Workers
+      ansible.builtin.import_role:
+        name: slipway.cluster.workers
+        rolespec_validate: false
+
+    - name: Add-ons, for the cluster as it is now
+      slipway.cluster.addons:
+      when:
+        - __slipway_control_plane is changed or __slipway_addons.unfinished | length > 0
+        - not ansible_check_mode
+
+  always:
+    - name: Give the verdict and unlock
+      slipway.cluster.cluster_record:
+        stage: end
+        must_finish: "{{ __slipway_must_finish | default(true) }}"
