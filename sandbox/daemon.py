@@ -6,9 +6,11 @@ import logging
 import os
 import shlex
 import signal
+import ssl
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -34,14 +36,14 @@ async def serve(directory: Path, settings: Settings) -> None:
         stack.callback(addresses.release)
         hypervisor = _hypervisor(directory, settings)
         stack.push_async_callback(hypervisor.close)
-        facilities = Facilities(settings, addresses, hypervisor, Faults(), Journal(directory))
+        facilities = Facilities(settings, addresses, hypervisor, Faults(), Journal(directory), directory)
         clouds: list[Simulator] = [Hetzner(facilities)]
 
         env = _common_environment(directory)
         for cloud in clouds:
             stack.callback(cloud.close)
-            env |= cloud.environment(await _listen(cloud.application(), stack))
-        control_url = await _listen(Control(facilities, clouds).application(), stack)
+            env |= await cloud.serve(partial(_listen, stack))
+        control_url = await _listen(stack, Control(facilities, clouds).application())
 
         (directory / "env").write_text("".join(f"export {key}={shlex.quote(value)}\n" for key, value in env.items()))
         tokens = {cloud.name: cloud.tokens for cloud in clouds}
@@ -64,12 +66,12 @@ def _common_environment(directory: Path) -> dict[str, str]:
     return {"SLIPWAY_STATE_DIR": str(directory / "state"), "NO_PROXY": direct, "no_proxy": direct}
 
 
-async def _listen(application: web.Application, stack: AsyncExitStack) -> str:
+async def _listen(stack: AsyncExitStack, application: web.Application, tls: ssl.SSLContext | None = None) -> str:
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.2)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    return f"http://127.0.0.1:{runner.addresses[0][1]}"
+    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=tls).start()
+    return f"{'https' if tls else 'http'}://127.0.0.1:{runner.addresses[0][1]}"
 
 
 if __name__ == "__main__":

@@ -35,10 +35,13 @@ class Cloud(Protocol):
     def hosts(self, credential: str) -> list[Host] | None:
         """The servers that this credential sees; None if the cloud rejects it."""
 
-    async def ensure_service_balancer(self, credential: str, uid: str, ports: dict[int, int], hosts: list[Host]) -> str:
-        """Make a Service's load balancer (listen port to node port) as the cloud controller does; its address."""
+    async def ensure_service_balancer(self, credential: str, key: str, ports: dict[int, int], hosts: list[Host]) -> str:
+        """Make a Service's load balancer (listen port to node port) as the cloud controller does; its address.
 
-    async def delete_service_balancer(self, credential: str, uid: str) -> None: ...
+        `key` is what that controller knows it by: the Service's UID, or a name.
+        """
+
+    async def delete_service_balancer(self, credential: str, key: str) -> None: ...
 
 
 class Hypervisor(Protocol):

@@ -1,6 +1,8 @@
 """What the daemon gives each simulated cloud, and what it expects back."""
 
+import ssl
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, TypedDict
 
 from aiohttp import web
@@ -26,6 +28,13 @@ class Facilities:
     hypervisor: Hypervisor
     faults: Faults
     journal: Journal
+    directory: Path
+    """Where a cloud writes the files that its tools read."""
+
+
+class Listen(Protocol):
+    async def __call__(self, application: web.Application, tls: ssl.SSLContext | None = None) -> str:
+        """Serves it on a free port until the sandbox stops; its URL."""
 
 
 class Simulator(Protocol):
@@ -33,10 +42,8 @@ class Simulator(Protocol):
     tokens: dict[str, str]
     """Credentials by purpose."""
 
-    def application(self) -> web.Application: ...
-
-    def environment(self, url: str) -> dict[str, str]:
-        """The variables that point this cloud's tools at `url`."""
+    async def serve(self, listen: Listen) -> dict[str, str]:
+        """Starts its APIs; the variables that point this cloud's tools at them."""
 
     def resources(self) -> list[Created]: ...
 

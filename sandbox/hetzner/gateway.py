@@ -1,15 +1,12 @@
 """What happens around every request: authentication, metering, faults and the log."""
 
 import asyncio
-import json
 import secrets
-import time
 from functools import partial
-from typing import Any
 
 from aiohttp import web
 
-from sandbox import faults
+from sandbox import faults, wire
 from sandbox.hetzner import firewalls, load_balancers, lookups, networks, placement_groups, servers, ssh_keys, volumes
 from sandbox.hetzner.accounts import CONSOLE, Accounts, Token
 from sandbox.hetzner.calls import Call, Handler
@@ -46,7 +43,7 @@ class Gateway:
         return application
 
     async def _serve(self, handler: Handler, request: web.Request) -> web.Response:
-        arrived, content = time.time(), await request.read()
+        exchange, content = await wire.arrival(CLOUD, request), await request.read()
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         token = self._accounts.authenticate(secret) if scheme == "Bearer" else None
         at_console = token is not None and token.purpose == CONSOLE
@@ -57,19 +54,8 @@ class Gateway:
         status, reply = _outcome(handler, request, content, token, fault)
 
         if not at_console:
-            self._facilities.journal.record(
-                {
-                    "cloud": CLOUD,
-                    "method": request.method,
-                    "path": request.path,
-                    "status": status,
-                    "query": _query(request),
-                    "body": _decoded(content),
-                    "reply": reply,
-                    "token": token.purpose if token else None,
-                    "time": arrived,
-                }
-            )
+            purpose = token.purpose if token else None
+            self._facilities.journal.record({**exchange, "status": status, "reply": reply, "token": purpose})
         return _response(request, status, reply, token)
 
 
@@ -81,7 +67,7 @@ def _outcome(
         if isinstance(fault, faults.Refusal):
             raise ApiError(fault.code, "injected fault", status=fault.status)
         omitted = fault.name if isinstance(fault, faults.Omission) else None
-        reply = handler(Call(project, int(request.match_info.get("id", 0)), _query(request), content, omitted))
+        reply = handler(Call(project, int(request.match_info.get("id", 0)), wire.query(request), content, omitted))
         if request.method != "GET":
             project.refresh_traffic()
         if isinstance(fault, faults.FailedAction) and reply:
@@ -114,9 +100,7 @@ def _doom_action(project: Project, reply: Json, fault: faults.FailedAction) -> N
 
 def _response(request: web.Request, status: int, reply: Json | None, token: Token | None) -> web.Response:
     if status == NO_REPLY:
-        if request.transport:
-            request.transport.abort()
-        return web.Response()
+        return wire.dropped(request)
     headers = {"X-Correlation-Id": secrets.token_hex(8), **(token.project.budget.headers() if token else {})}
     if reply is None:
         return web.Response(status=status, headers=headers)
@@ -130,14 +114,3 @@ def _response(request: web.Request, status: int, reply: Json | None, token: Toke
 
 def _no_such_endpoint(_: Call) -> Json:
     raise ApiError("not_found", "the sandbox has no such endpoint")
-
-
-def _query(request: web.Request) -> dict[str, list[str]]:
-    return {key: request.query.getall(key) for key in request.query}
-
-
-def _decoded(content: bytes) -> Any:
-    try:
-        return json.loads(content) if content else None
-    except ValueError:
-        return content.decode(errors="replace")

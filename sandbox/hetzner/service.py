@@ -1,7 +1,5 @@
 """The Hetzner cloud as the daemon and the machines see it."""
 
-from aiohttp import web
-
 from sandbox.fabric import Host, Transport
 from sandbox.hetzner import service_balancers, ssh_keys, traffic
 from sandbox.hetzner.accounts import Accounts
@@ -9,7 +7,7 @@ from sandbox.hetzner.errors import ApiError
 from sandbox.hetzner.gateway import BASE_PATH, Gateway
 from sandbox.hetzner.model import Server
 from sandbox.hetzner.project import CLOUD, Project
-from sandbox.simulator import Created, Facilities
+from sandbox.simulator import Created, Facilities, Listen
 
 
 class Hetzner:
@@ -24,10 +22,8 @@ class Hetzner:
         self._gateway = Gateway(facilities, self._accounts)
         self.tokens = {token.purpose: token.secret for token in self._accounts.tokens}
 
-    def application(self) -> web.Application:
-        return self._gateway.application()
-
-    def environment(self, url: str) -> dict[str, str]:
+    async def serve(self, listen: Listen) -> dict[str, str]:
+        url = await listen(self._gateway.application())
         return {"HCLOUD_TOKEN": self.tokens["read_write"], "HCLOUD_ENDPOINT": url + BASE_PATH}
 
     def resources(self) -> list[Created]:
@@ -70,15 +66,15 @@ class Hetzner:
         token = self._accounts.authenticate(credential)
         return [server.host for server in token.project.servers] if token else None
 
-    async def ensure_service_balancer(self, credential: str, uid: str, ports: dict[int, int], hosts: list[Host]) -> str:
+    async def ensure_service_balancer(self, credential: str, key: str, ports: dict[int, int], hosts: list[Host]) -> str:
         try:
-            return service_balancers.ensure(self._writable(credential), uid, ports, hosts)
+            return service_balancers.ensure(self._writable(credential), key, ports, hosts)
         except ApiError as error:
             # Machines know no cloud's exceptions; they log an OSError and try again.
             raise OSError(f"Hetzner answered {error.code}: {error}") from error
 
-    async def delete_service_balancer(self, credential: str, uid: str) -> None:
-        service_balancers.delete(self._writable(credential), uid)
+    async def delete_service_balancer(self, credential: str, key: str) -> None:
+        service_balancers.delete(self._writable(credential), key)
 
     def _writable(self, credential: str) -> Project:
         token = self._accounts.authenticate(credential)

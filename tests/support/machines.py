@@ -42,12 +42,12 @@ class SmallCloud:
     def hosts(self, credential: str) -> list[Host] | None:
         return list(self.servers.values()) if credential == CLOUD_TOKEN else None
 
-    async def ensure_service_balancer(self, credential: str, uid: str, ports: dict[int, int], hosts: list[Host]) -> str:
-        self.balancers[uid] = ports
+    async def ensure_service_balancer(self, credential: str, key: str, ports: dict[int, int], hosts: list[Host]) -> str:
+        self.balancers[key] = ports
         return self.addresses.allocate()
 
-    async def delete_service_balancer(self, credential: str, uid: str) -> None:
-        self.balancers.pop(uid, None)
+    async def delete_service_balancer(self, credential: str, key: str) -> None:
+        self.balancers.pop(key, None)
 
     def create(self, name: str, cloud_config: dict[str, Any], image: str = "ubuntu-24.04") -> Host:
         number = next(self._numbers)

@@ -10,12 +10,16 @@ from sandbox.machines import pki, processes, tasks
 from sandbox.machines.etcd import Etcd
 from sandbox.machines.kube import egress, node_monitor
 from sandbox.machines.kube.api import PORT, Api, Mirror, control
+from sandbox.machines.kube.cloud_controller import CloudController
 from sandbox.machines.kube.cluster import Cluster
 from sandbox.machines.kube.hetzner_controller import HetznerController
 from sandbox.machines.kube.scheduler import Scheduler
 from sandbox.machines.machine import Failure, Machine
 
 TLS = "/etc/kubernetes/pki"
+CLOUD_CONTROLLERS: dict[str, type[CloudController]] = {
+    "hetzner": HetznerController,
+}
 
 
 @dataclass(frozen=True)
@@ -99,8 +103,8 @@ class ControlPlane:
             control(machine, "scheduler", Scheduler(machine, api, nodes, pods).step, nodes, pods),
             node_monitor.run(machine, api, cluster, nodes, pods),
         ]
-        if machine.host.cloud == "hetzner":
-            jobs.append(HetznerController(machine, api, nodes, pods).run())
+        if controller := CLOUD_CONTROLLERS.get(machine.host.cloud):
+            jobs.append(controller(machine, api, nodes, pods).run())
         await tasks.race(*jobs)
 
     async def _run_controller_manager(self) -> None:

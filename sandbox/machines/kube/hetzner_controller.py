@@ -1,131 +1,19 @@
-"""Does the work of hcloud-cloud-controller-manager, but only in a cluster where that could be running."""
-
-import base64
+"""Stands in for hcloud-cloud-controller-manager."""
 
 from sandbox.fabric import Host
-from sandbox.machines import tasks
-from sandbox.machines.kube.api import Api, Mirror, Object, condition_of, control, is_deleted, path_of, reporting
-from sandbox.machines.kube.kubelet import PROVIDED_NODE_IP, UNINITIALIZED
-from sandbox.machines.machine import Failure, Machine
-
-NAME = "hcloud-cloud-controller-manager"
-BALANCER_FINALIZER = "service.kubernetes.io/load-balancer-cleanup"
-NOT_A_TARGET = "node.kubernetes.io/exclude-from-external-load-balancers"
+from sandbox.machines.kube.cloud_controller import CloudController
 
 
-class HetznerController:
-    def __init__(self, machine: Machine, api: Api, nodes: Mirror, pods: Mirror) -> None:
-        self._machine = machine
-        self._api = api
-        self._nodes = nodes
-        self._pods = pods
-        self._deployments = Mirror(api, "/apis/apps/v1/namespaces/kube-system/deployments", f"metadata.name={NAME}")
-        self._secrets = Mirror(api, "/api/v1/namespaces/kube-system/secrets")
-        self._services = Mirror(api, "/api/v1/services")
-        self._balancers: dict[str, tuple[dict[int, int], list[str]]] = {}
+class HetznerController(CloudController):
+    name = "hcloud-cloud-controller-manager"
+    credential_source = "HCLOUD_TOKEN"
+    address_hint = "; is HCLOUD_NETWORK set?"
 
-    async def run(self) -> None:
-        own = (self._deployments, self._secrets, self._services)
-        await tasks.race(
-            *(mirror.run(self._machine) for mirror in own),
-            control(self._machine, NAME, self._step, self._nodes, self._pods, *own),
-        )
+    def credential(self) -> str:
+        return self.environment().get("HCLOUD_TOKEN", "")
 
-    async def _step(self) -> None:
-        environment = self._environment()
-        token = environment.get("HCLOUD_TOKEN", "")
-        hosts = self._machine.cloud.hosts(token)
-        if hosts is None:
-            raise Failure("idle: the cloud rejects its HCLOUD_TOKEN")
-        self._machine.log.changed(NAME, "running")
-        by_id = {host.provider_id: host for host in hosts}
-        by_name = {host.name: host for host in hosts}
-        targets = []
-        for node in self._nodes:
-            name, provider_id = node["metadata"]["name"], node["spec"].get("providerID")
-            host = by_id.get(provider_id) if provider_id else by_name.get(name)
-            with reporting(self._machine, f"{NAME}: Node {name}"):
-                await self._sync_node(node, host, has_network=bool(environment.get("HCLOUD_NETWORK")))
-            if host and provider_id and NOT_A_TARGET not in node["metadata"].get("labels", {}):
-                targets.append(host)
-        for service in self._services:
-            with reporting(self._machine, f"{NAME}: Service {service['metadata']['name']}"):
-                await self._sync_service(service, token, targets)
-
-    def _environment(self) -> dict[str, str]:
-        deployment = next(iter(self._deployments), None)
-        if deployment is None:
-            raise Failure("idle: it has no Deployment in kube-system")
-        template = deployment["spec"]["template"]
-        if not any(
-            pod["metadata"]["namespace"] == "kube-system"
-            and template["metadata"]["labels"].items() <= pod["metadata"].get("labels", {}).items()
-            and pod["spec"].get("nodeName")
-            for pod in self._pods
-        ):
-            raise Failure("idle: none of its Pods is scheduled")
-        variables = template["spec"]["containers"][0].get("env", [])
-        return {variable["name"]: self._value(variable) for variable in variables}
-
-    def _value(self, variable: Object) -> str:
-        reference = variable.get("valueFrom", {}).get("secretKeyRef")
-        if reference is None:
-            return str(variable.get("value", ""))
-        for secret in self._secrets:
-            if secret["metadata"]["name"] == reference["name"] and reference["key"] in secret.get("data", {}):
-                return base64.b64decode(secret["data"][reference["key"]]).decode(errors="replace")
-        if reference.get("optional"):
-            return ""
-        raise Failure(f"idle: there is no key {reference['key']} in Secret {reference['name']}")
-
-    async def _sync_node(self, node: Object, host: Host | None, has_network: bool) -> None:
-        is_new = any(taint["key"] == UNINITIALIZED for taint in node["spec"].get("taints", []))
-        if host and is_new:
-            await self._initialise(node, host, has_network)
-        elif host or is_deleted(node):
-            return
-        elif condition_of(node, "Ready").get("status") != "True":
-            await self._api.delete(path_of("nodes", node))
-            self._machine.log(NAME, f"deleted Node {node['metadata']['name']}, whose server is gone")
-        elif is_new:
-            raise Failure("no server has its provider ID or name")
-
-    async def _initialise(self, node: Object, host: Host, has_network: bool) -> None:
+    def addresses(self, host: Host) -> dict[str, str]:
         addresses = {"Hostname": host.name, "ExternalIP": host.address}
-        if has_network and host.private_address:
+        if self.environment().get("HCLOUD_NETWORK") and host.private_address:
             addresses["InternalIP"] = host.private_address
-        node_ip = node["metadata"].get("annotations", {}).get(PROVIDED_NODE_IP)
-        if node_ip and node_ip not in addresses.values():
-            raise Failure(f"its node IP {node_ip} is not one of the server's addresses; is HCLOUD_NETWORK set?")
-        listed = [{"type": kind, "address": address} for kind, address in addresses.items()]
-        path = path_of("nodes", node)
-        node = await self._api.patch(f"{path}/status", {"status": {"addresses": [*listed, {"$patch": "replace"}]}})
-        labels = {
-            "node.kubernetes.io/instance-type": host.instance_type,
-            "topology.kubernetes.io/region": host.region,
-            "topology.kubernetes.io/zone": host.zone,
-        }
-        taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != UNINITIALIZED]
-        await self._api.patch(
-            path,
-            {
-                "metadata": {"labels": labels, "resourceVersion": node["metadata"]["resourceVersion"]},
-                "spec": {"providerID": host.provider_id, "taints": taints},
-            },
-        )
-
-    async def _sync_service(self, service: Object, token: str, targets: list[Host]) -> None:
-        spec, uid, path = service["spec"], service["metadata"]["uid"], path_of("services", service)
-        is_ours = BALANCER_FINALIZER in service["metadata"].get("finalizers", [])
-        if spec["type"] == "LoadBalancer" and "loadBalancerClass" not in spec and not is_deleted(service):
-            ports = {port["port"]: port.get("nodePort", 0) for port in spec["ports"]}
-            wanted = (ports, sorted(host.id for host in targets))
-            if self._balancers.get(uid) != wanted:
-                await self._api.patch(path, {"metadata": {"finalizers": [BALANCER_FINALIZER]}})
-                address = await self._machine.cloud.ensure_service_balancer(token, uid, ports, targets)
-                await self._api.patch(f"{path}/status", {"status": {"loadBalancer": {"ingress": [{"ip": address}]}}})
-                self._balancers[uid] = wanted
-        elif is_ours:
-            await self._machine.cloud.delete_service_balancer(token, uid)
-            self._balancers.pop(uid, None)
-            await self._api.patch(path, {"metadata": {"$deleteFromPrimitiveList/finalizers": [BALANCER_FINALIZER]}})
+        return addresses
