@@ -23,8 +23,8 @@ from hcloud.server_types import ServerType
 from hcloud.servers import BoundServer
 from hcloud.ssh_keys import SSHKey
 
-from tests.support.hetzner_spec import violations
 from tests.support.sandbox import HetznerError, Sandbox
+from tests.support.specs import violations
 
 SERVER = {"name": "one", "server_type": "cx23", "image": "debian-12"}
 SUBNET = NetworkSubnet("10.0.0.0/24", "cloud", "eu-central")

@@ -9,8 +9,8 @@ import pytest
 import requests
 
 from sandbox.launcher import SandboxError
-from tests.support.hetzner_spec import violations
 from tests.support.sandbox import HetznerError, Sandbox
+from tests.support.specs import violations
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
-"""Holds a sandbox's logged requests and replies against Hetzner's OpenAPI document."""
+"""Holds a sandbox's logged requests and replies against the OpenAPI documents of the clouds that have them."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -15,32 +16,61 @@ from tests.support.sandbox import Sandbox
 
 Schema = dict[str, Any]
 
+# By cloud, then by the path under which the sandbox serves that API.
+DOCUMENTS = {
+    "hetzner": {"/v1": "hetzner-cloud.json"},
+    "stackit": {"/iaas": "stackit-iaas.json", "/loadbalancer": "stackit-loadbalancer.json"},
+}
+# A gateway in front of an API can give these, whatever the document lists.
+GATEWAY_STATUSES = (429, 502, 503, 504)
+
 _known_valid: set[tuple[int, str]] = set()
 
 
 def violations(sandbox: Sandbox) -> list[str]:
-    """Empty when all is well, and when `SLIPWAY_SPECS` does not say where the document is."""
+    """Empty when all is well, and when `SLIPWAY_SPECS` does not say where the documents are."""
     folder = os.environ.get("SLIPWAY_SPECS")
     if not folder:
         return []
-    paths = _paths(Path(folder) / "hetzner-cloud.json")
     found = (
         f"{exchange['method']} {exchange['path']}: {problem}"
         for exchange in sandbox.requests()
-        if exchange["cloud"] == "hetzner"
-        for problem in _problems(paths, exchange)
+        for base, document in DOCUMENTS.get(exchange["cloud"], {}).items()
+        if exchange["path"].startswith(base)
+        for problem in _problems(_path_item(Path(folder) / document, exchange["path"].removeprefix(base)), exchange)
     )
     return list(dict.fromkeys(found))
 
 
 @cache
-def _paths(document: Path) -> dict[str, Schema]:
-    paths = json.loads(document.read_bytes())["paths"]
-    return {"/v1" + re.sub(r"\{\w+\}", "{}", path): operations for path, operations in paths.items()}
+def _document(file: Path) -> Schema:
+    return dict(json.loads(file.read_bytes()))
 
 
-def _problems(paths: dict[str, Schema], exchange: Exchange) -> Iterator[str]:
-    operation = paths.get(re.sub(r"/\d+(?=/|$)", "/{}", exchange["path"]), {}).get(exchange["method"].lower())
+def _path_item(file: Path, path: str) -> Schema:
+    fitting = [each for each in _document(file)["paths"] if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", each), path)]
+    return _described(file, min(fitting, key=lambda template: template.count("{"))) if fitting else {}
+
+
+@cache
+def _described(file: Path, template: str) -> Schema:
+    return dict(_plain(_document(file)["paths"][template], _document(file)))
+
+
+def _plain(node: Any, document: Schema) -> Any:
+    """As JSON Schema: references are inlined, and OpenAPI 3.0's `nullable` is spelt out."""
+    if isinstance(node, list):
+        return [_plain(item, document) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        return _plain(reduce(getitem, node["$ref"].split("/")[1:], document), document)
+    plain = {key: _plain(value, document) for key, value in node.items()}
+    return {"anyOf": [{"type": "null"}, plain]} if plain.pop("nullable", False) else plain
+
+
+def _problems(path_item: Schema, exchange: Exchange) -> Iterator[str]:
+    operation = path_item.get(exchange["method"].lower())
     if operation is None:
         yield "no such operation"
         return
@@ -50,11 +80,12 @@ def _problems(paths: dict[str, Schema], exchange: Exchange) -> Iterator[str]:
     yield from _body_problems("body", operation.get("requestBody", {}), exchange["body"])
     status = exchange["status"]
     if status != NO_REPLY:
-        response = operation["responses"].get(str(status)) or operation["responses"].get(f"{status // 100}xx")
-        if response is None:
-            yield f"undocumented status {status}"
-        else:
+        names = [str(status), f"{status // 100}xx", *(["default"] if status >= 400 else [])]
+        response = next(filter(None, map(operation["responses"].get, names)), None)
+        if response:
             yield from _body_problems("reply", response, exchange["reply"])
+        elif status not in GATEWAY_STATUSES:
+            yield f"undocumented status {status}"
 
 
 def _query_problems(operation: Schema, query: dict[str, list[str]]) -> Iterator[str]:
@@ -80,7 +111,8 @@ def _typed(schema: Schema, text: str) -> object:
 
 
 def _body_problems(label: str, described: Schema, value: Any) -> Iterator[str]:
-    schema = described.get("content", {}).get("application/json", {}).get("schema")
+    content = described.get("content", {})
+    schema = (content.get("application/json") or content.get("*/*", {})).get("schema")
     if schema is None:
         if value:
             yield f"{label}: none is expected"
@@ -101,10 +133,14 @@ def _unknown_keys(schemas: list[Schema], value: Any, path: str) -> Iterator[str]
     if isinstance(value, list):
         for item in value:
             yield from _unknown_keys([part["items"] for part in parts if "items" in part], item, f"{path}[]")
-    elif isinstance(value, dict) and not any(part.get("additionalProperties") for part in parts):
+    elif isinstance(value, dict) and not any(map(_is_free_form, parts)):
         for key, item in value.items():
             described = [part["properties"][key] for part in parts if key in part.get("properties", {})]
             yield from _unknown_keys(described, item, f"{path}.{key}") if described else [f"{path}.{key}"]
+
+
+def _is_free_form(schema: Schema) -> bool:
+    return bool(schema.get("additionalProperties")) or schema.get("format") == "json"
 
 
 def _parts(schema: Schema) -> Iterator[Schema]:
