@@ -30,7 +30,7 @@ class Cloud(Protocol):
     """What a machine, or a controller inside a cluster, can learn from its cloud."""
 
     def route(self, source: Host, address: str, port: int, transport: Transport = "tcp") -> str | None:
-        """The loopback address where `source` reaches `address`; None if no route leads there or a firewall drops it."""
+        """The loopback address where `source` reaches `address`; None if there is no route or a firewall drops it."""
 
     def hosts(self, credential: str) -> list[Host] | None:
         """The servers that this credential sees; None if the cloud rejects it."""

@@ -19,11 +19,11 @@ class Hetzner:
         main, other = Project(facilities, self), Project(facilities, self)
         ssh_keys.seed(main, "demo")
         self._accounts = Accounts(main, other, facilities.faults)
-        self._gateway = Gateway(facilities, self._accounts)
+        self.gateway = Gateway(facilities, self._accounts)
         self.tokens = {token.purpose: token.secret for token in self._accounts.tokens}
 
     async def serve(self, listen: Listen) -> dict[str, str]:
-        url = await listen(self._gateway.application())
+        url = await listen(self.gateway.application())
         return {"HCLOUD_TOKEN": self.tokens["read_write"], "HCLOUD_ENDPOINT": url + BASE_PATH}
 
     def resources(self) -> list[Created]:

@@ -90,8 +90,8 @@ Scenario = Callable[[World], Awaitable[None]]
 def in_world(scenario: Scenario) -> Callable[[Path], None]:
     async def run(directory: Path) -> None:
         addresses = AddressBlock()
-        cloud = Hetzner(Facilities(Settings(), addresses, NoMachines(), Faults(), Journal(directory)))
-        async with asyncio.timeout(20), TestClient(TestServer(cloud.application())) as client:
+        cloud = Hetzner(Facilities(Settings(), addresses, NoMachines(), Faults(), Journal(directory), directory))
+        async with asyncio.timeout(20), TestClient(TestServer(cloud.gateway.application())) as client:
             world = World(cloud, client)
             try:
                 await scenario(world)
