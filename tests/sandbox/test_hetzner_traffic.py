@@ -190,7 +190,7 @@ async def test_routes_follow_networks_firewalls_and_listeners(world: World) -> N
 async def test_a_service_gets_one_labelled_balancer_on_the_network(world: World) -> None:
     network = await world.network()
     hosts = [await world.server("a", networks=[network])]
-    ensure = functools.partial(world.cloud.ensure_service_balancer, uid="1-2", ports={LISTEN: TARGET}, hosts=hosts)
+    ensure = functools.partial(world.cloud.ensure_service_balancer, key="1-2", ports={LISTEN: TARGET}, hosts=hosts)
     address = await ensure(world.token)
     assert await ensure(world.token) == address
     with pytest.raises(PermissionError):
