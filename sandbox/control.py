@@ -1,8 +1,13 @@
 """The loopback API through which the command line and the tests steer a sandbox."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import get_args
+
 from aiohttp import web
 from pydantic import ValidationError
 
+from sandbox.fabric import Disturbance
 from sandbox.faults import FAULT, RateLimit, Revocation
 from sandbox.simulator import Created, Facilities, Simulator
 
@@ -18,6 +23,7 @@ class Control:
             [
                 web.get("/resources", self._list_resources),
                 web.post("/crashes", self._crash),
+                *(web.post(f"/{kind}", partial(self._disturb, kind)) for kind in get_args(Disturbance)),
                 web.get("/faults", self._list_faults),
                 web.post("/faults", self._inject),
                 web.delete("/faults", self._clear_faults),
@@ -32,12 +38,18 @@ class Control:
         return web.json_response(self._resources())
 
     async def _crash(self, request: web.Request) -> web.Response:
+        return await self._to_machine(request, self._facilities.hypervisor.crash)
+
+    async def _disturb(self, disturbance: Disturbance, request: web.Request) -> web.Response:
+        return await self._to_machine(request, partial(self._facilities.hypervisor.disturb, disturbance=disturbance))
+
+    async def _to_machine(self, request: web.Request, act: Callable[[str], Awaitable[None]]) -> web.Response:
         name = (await request.json())["server"]
         servers = [resource["name"] for resource in self._resources() if resource["kind"] == "server"]
         if name not in servers:
             raise web.HTTPNotFound(text=f"no server is named {name}; there are: {', '.join(servers) or 'none'}")
         try:
-            await self._facilities.hypervisor.crash(name)
+            await act(name)
         except KeyError as error:
             raise web.HTTPConflict(text=f"{name} has not been powered on yet") from error
         return web.json_response(None)

@@ -34,9 +34,10 @@ async def serve(directory: Path, settings: Settings) -> None:
     async with AsyncExitStack() as stack:
         addresses = AddressBlock()
         stack.callback(addresses.release)
-        hypervisor = _hypervisor(directory, settings)
+        faults = Faults()
+        hypervisor = _hypervisor(directory, settings, faults)
         stack.push_async_callback(hypervisor.close)
-        facilities = Facilities(settings, addresses, hypervisor, Faults(), Journal(directory), directory)
+        facilities = Facilities(settings, addresses, hypervisor, faults, Journal(directory), directory)
         clouds: list[Simulator] = [Hetzner(facilities)]
 
         env = _common_environment(directory)
@@ -51,13 +52,13 @@ async def serve(directory: Path, settings: Settings) -> None:
         await stop.wait()
 
 
-def _hypervisor(directory: Path, settings: Settings) -> Hypervisor:
+def _hypervisor(directory: Path, settings: Settings, faults: Faults) -> Hypervisor:
     if not settings.machines:
         return NoMachines()
     # Imported late so that a sandbox without machines starts quickly.
     from sandbox.machines.fleet import Fleet
 
-    return Fleet(directory, settings.timing)
+    return Fleet(directory, settings.timing, faults)
 
 
 def _common_environment(directory: Path) -> dict[str, str]:

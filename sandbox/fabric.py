@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 Transport = Literal["tcp", "udp"]
+Disturbance = Literal["stop_etcd", "cut_apid", "restore_apid"]
 
 
 @dataclass
@@ -56,5 +57,8 @@ class Hypervisor(Protocol):
 
     async def crash(self, name: str) -> None:
         """The machine dies for good, and its cloud is not told."""
+
+    async def disturb(self, name: str, disturbance: Disturbance) -> None:
+        """Break or mend one part of the machine. It stays so across reboots."""
 
     async def close(self) -> None: ...

@@ -72,7 +72,18 @@ class RateLimit(Fault):
     remaining: int = Field(ge=0)
 
 
-AnyFault = Refusal | LostReply | Hold | Omission | FailedAction | NoCapacity | Quota | Revocation | RateLimit
+class BootstrapHold(Fault):
+    """Delays the next Bootstrap call that any Talos machine gets."""
+
+    kind: Literal["hold_bootstrap"]
+    seconds: float = Field(gt=0)
+    when: Literal["before", "after"]
+    """Relative to the call's taking effect."""
+
+
+AnyFault = (
+    Refusal | LostReply | Hold | Omission | FailedAction | NoCapacity | Quota | Revocation | RateLimit | BootstrapHold
+)
 FAULT: TypeAdapter[AnyFault] = TypeAdapter(Annotated[AnyFault, Field(discriminator="kind")])
 F = TypeVar("F", bound=Fault)
 
@@ -83,6 +94,13 @@ class Faults:
 
     def standing(self, cloud: str, kind: type[F]) -> list[F]:
         return [fault for fault in self.pending if isinstance(fault, kind) and fault.cloud in (None, cloud)]
+
+    def take(self, cloud: str, kind: type[F]) -> F | None:
+        """The oldest fault of this kind, which is used up."""
+        fault = next(iter(self.standing(cloud, kind)), None)
+        if fault:
+            self.pending.remove(fault)
+        return fault
 
     def strike(self, cloud: str, method: str, path: str) -> RequestFault | None:
         """The oldest fault due for this request, which is used up by one."""

@@ -8,7 +8,7 @@ from typing import Protocol, TypedDict
 from aiohttp import web
 
 from sandbox.addresses import AddressBlock
-from sandbox.fabric import Cloud, Host, Hypervisor
+from sandbox.fabric import Cloud, Disturbance, Host, Hypervisor
 from sandbox.faults import Faults
 from sandbox.journal import Journal
 from sandbox.settings import Settings
@@ -62,5 +62,7 @@ class NoMachines:
     async def destroy(self, host: Host) -> None: ...
 
     async def crash(self, name: str) -> None: ...
+
+    async def disturb(self, name: str, disturbance: Disturbance) -> None: ...
 
     async def close(self) -> None: ...

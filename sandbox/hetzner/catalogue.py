@@ -147,6 +147,7 @@ IMAGES = _numbered(
             _system_image("debian-12", "debian", "12"),
             _system_image("never-boots", "unknown", None),
             _snapshot("talos-v1.12"),
+            _snapshot("talos-v1.11"),
         )
         for architecture in ("x86", "arm")
     ],

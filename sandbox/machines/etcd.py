@@ -5,7 +5,7 @@ from typing import Any
 
 import aiohttp
 
-from sandbox.machines import pki, processes
+from sandbox.machines import pki, processes, tasks
 from sandbox.machines.machine import Failure, Machine
 
 CLIENT_PORT = 2379
@@ -45,6 +45,12 @@ class Etcd:
 
     async def run(self, peers: list[Member]) -> None:
         """Returns once this member has been removed. With neither peers nor data, it founds a cluster."""
+        if not self.machine.etcd_stopped.is_set():
+            await tasks.race(self._run(peers), self.machine.etcd_stopped.wait())
+        if self.machine.etcd_stopped.is_set():
+            await tasks.forever()
+
+    async def _run(self, peers: list[Member]) -> None:
         members = {**{peer.name: peer.peer_url for peer in peers}, self.name: self.peer_url}
         flags = {
             "name": self.name,
@@ -73,8 +79,8 @@ class Etcd:
         if status := await processes.run(self.machine, "etcd", flags):
             raise Failure(f"etcd exited with status {status}: {processes.last_words(self.machine, 'etcd')}")
 
-    async def status(self) -> Any:
-        return await self._call(self.address, "maintenance/status")
+    async def status(self, via: str | None = None) -> Any:
+        return await self._call(via or self.address, "maintenance/status")
 
     async def members(self, via: str | None = None) -> list[Member]:
         reply = await self._call(via or self.address, "cluster/member/list")
@@ -96,8 +102,17 @@ class Etcd:
             if member.peer_url == self.peer_url and member.is_learner:
                 await self._call(via, "cluster/member/promote", ID=member.id)
 
-    async def remove(self, member: Member) -> None:
-        await self._call(self.address, "cluster/member/remove", ID=member.id)
+    async def remove(self, member: Member, via: str | None = None) -> None:
+        await self._call(via or self.address, "cluster/member/remove", ID=member.id)
+
+    async def read_with_quorum(self) -> None:
+        await self._call(self.address, "kv/range", key="AA==")
+
+    async def alarms(self) -> Any:
+        return (await self._call(self.address, "maintenance/alarm", action="GET")).get("alarms", [])
+
+    async def hand_leadership_to(self, member: Member) -> None:
+        await self._call(self.address, "maintenance/transfer-leadership", targetID=member.id)
 
     async def _call(self, address: str, method: str, **body: object) -> Any:
         url = f"https://{address}:{CLIENT_PORT}/v3/{method}"

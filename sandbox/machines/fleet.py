@@ -6,16 +6,19 @@ import traceback
 from pathlib import Path
 from typing import Literal
 
-from sandbox.fabric import Cloud, Host
+from sandbox.fabric import Cloud, Disturbance, Host
+from sandbox.faults import Faults
 from sandbox.machines import linux_image, tasks
 from sandbox.machines.kube.cluster import Cluster
 from sandbox.machines.machine import TIMINGS, Machine
+from sandbox.machines.talos import image as talos_image
 
 BROKEN_IMAGE = "never-boots"
 
 
 class Fleet:
-    def __init__(self, directory: Path, timing: Literal["fast", "slow"] = "fast") -> None:
+    def __init__(self, directory: Path, timing: Literal["fast", "slow"] = "fast", faults: Faults | None = None) -> None:
+        self._faults = faults or Faults()
         self._directory = directory.resolve() / "machines"
         self._timing = TIMINGS[timing]
         self._clusters: dict[str, Cluster] = {}
@@ -41,21 +44,36 @@ class Fleet:
             shutil.rmtree(machine.disk.root)
 
     async def crash(self, name: str) -> None:
-        addresses = [address for address, machine in self._machines.items() if machine.host.name == name]
-        if not addresses:
-            raise KeyError(f"no machine is named {name}")
+        addresses = [machine.host.address for machine in self._named(name)]
         self._crashed.update(addresses)
         for address in addresses:
             await self._halt(address, "crashed")
 
+    async def disturb(self, name: str, disturbance: Disturbance) -> None:
+        for machine in self._named(name):
+            machine.log("machine", f"fault: {disturbance}")
+            if disturbance == "stop_etcd":
+                machine.etcd_stopped.set()
+                for cluster in self._clusters.values():
+                    cluster.withdraw(machine)
+            else:
+                machine.apid_is_cut = disturbance == "cut_apid"
+                machine.apid_switched.set()
+
     async def close(self) -> None:
         await asyncio.gather(*(self._halt(address, "the sandbox is closing") for address in list(self._running)))
+
+    def _named(self, name: str) -> list[Machine]:
+        machines = [machine for machine in self._machines.values() if machine.host.name == name]
+        if not machines:
+            raise KeyError(f"no machine is named {name}")
+        return machines
 
     def _build(self, host: Host, cloud: Cloud) -> Machine:
         folder = self._directory / host.name.replace("/", "_")
         if any(other.folder == folder for other in self._machines.values()):
             folder = folder.with_name(f"{folder.name}.{host.cloud}-{host.id}")
-        machine = Machine(host, cloud, folder, self._timing, self._clusters)
+        machine = Machine(host, cloud, folder, self._timing, self._clusters, self._faults)
         # An earlier sandbox in this directory may have left a disk of this name.
         shutil.rmtree(machine.disk.root, ignore_errors=True)
         machine.disk.root.mkdir(parents=True, mode=0o700)
@@ -72,7 +90,8 @@ async def _boot(machine: Machine) -> None:
     if machine.host.image == BROKEN_IMAGE:
         machine.log("machine", "this image never boots")
         return
+    boot = talos_image.boot if talos_image.NAME.match(machine.host.image) else linux_image.boot
     try:
-        await linux_image.boot(machine)
+        await boot(machine)
     except Exception:
         machine.log("machine", f"halted by a fault in the sandbox:\n{traceback.format_exc()}")

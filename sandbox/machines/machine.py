@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sandbox.fabric import Cloud, Host, Transport
+from sandbox.faults import Faults
 
 if TYPE_CHECKING:
     from sandbox.machines.kube.cluster import Cluster
@@ -88,10 +90,14 @@ class Machine:
     timing: Timing
     clusters: dict[str, Cluster]
     """Shared by the whole fleet, and keyed by etcd's cluster ID."""
+    faults: Faults
 
     def __post_init__(self) -> None:
         self.disk = Disk(self.folder / "disk")
         self.log = Log(self.folder / "log")
+        self.etcd_stopped = asyncio.Event()
+        self.apid_is_cut = False
+        self.apid_switched = asyncio.Event()
 
     def reach(self, address: str, port: int, transport: Transport = "tcp") -> str:
         """The loopback address to dial for `address`."""

@@ -40,10 +40,12 @@ class KeyPair:
     def at(cls, disk: Disk, stem: str) -> "KeyPair":
         return cls(disk.path(f"{stem}.crt"), disk.path(f"{stem}.key"))
 
-    def issue(self, name: str, group: str | None = None, hosts: Sequence[str] = ()) -> Pem:
+    def issue(
+        self, name: str, group: str | None = None, hosts: Sequence[str] = (), key: SigningKey | None = None
+    ) -> Pem:
         """A leaf of this authority: for a client, and for a server too if it has `hosts`."""
         issuer, issuer_key = self._load()
-        key = new_key()
+        key = key or new_key()
         usages = [ExtendedKeyUsageOID.CLIENT_AUTH]
         builder = _builder(_subject(name, group), issuer.subject, key, days=365)
         if hosts:
@@ -70,8 +72,10 @@ def new_key() -> ec.EllipticCurvePrivateKey:
     return ec.generate_private_key(ec.SECP256R1())
 
 
-def key_text(key: ec.EllipticCurvePrivateKey) -> str:
-    return key.private_bytes(PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()).decode()
+def key_text(key: SigningKey) -> str:
+    formats = serialization.PrivateFormat
+    layout = formats.PKCS8 if isinstance(key, ed25519.Ed25519PrivateKey) else formats.TraditionalOpenSSL
+    return key.private_bytes(PEM, layout, serialization.NoEncryption()).decode()
 
 
 def new_authority(name: str) -> Pem:
@@ -86,10 +90,13 @@ def new_authority(name: str) -> Pem:
     return Pem(certificate.public_bytes(PEM).decode(), key_text(key))
 
 
-def signing_request(name: str, group: str, hosts: Sequence[str]) -> bytes:
+def signing_request(
+    name: str, group: str, hosts: Sequence[str], key: ec.EllipticCurvePrivateKey | None = None
+) -> bytes:
     builder = x509.CertificateSigningRequestBuilder().subject_name(_subject(name, group))
-    builder = builder.add_extension(_alternative_names(hosts), critical=False)
-    return builder.sign(new_key(), hashes.SHA256()).public_bytes(PEM)
+    if hosts:
+        builder = builder.add_extension(_alternative_names(hosts), critical=False)
+    return builder.sign(key or new_key(), hashes.SHA256()).public_bytes(PEM)
 
 
 def client_context(trusted: Path, identity: KeyPair | None = None) -> ssl.SSLContext:

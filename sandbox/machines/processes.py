@@ -53,6 +53,14 @@ async def run(machine: Machine, program: str, flags: Flags, *arguments: str) -> 
             return await process.wait()
 
 
+async def output(machine: Machine, program: str, flags: Flags, *arguments: str) -> str:
+    """What one `run` writes, errors included."""
+    log = machine.folder / f"{program}.log"
+    start = log.stat().st_size if log.exists() else 0
+    await run(machine, program, flags, *arguments)
+    return log.read_bytes()[start:].decode(errors="replace")
+
+
 def last_words(machine: Machine, program: str) -> str:
     return (machine.folder / f"{program}.log").read_text(errors="replace").strip().rpartition("\n")[2]
 

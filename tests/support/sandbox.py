@@ -53,6 +53,26 @@ class Sandbox:
     def crash(self, name: str) -> None:
         self._record.control("POST", "/crashes", {"server": name})
 
+    def stop_etcd(self, name: str) -> None:
+        """For good, while the rest of the machine lives."""
+        self._record.control("POST", "/stop_etcd", {"server": name})
+
+    def cut_apid(self, name: str) -> None:
+        """That Talos machine's port 50000 refuses connections until `restore_apid`."""
+        self._record.control("POST", "/cut_apid", {"server": name})
+
+    def restore_apid(self, name: str) -> None:
+        self._record.control("POST", "/restore_apid", {"server": name})
+
+    def machine_log(self, name: str) -> str:
+        log = self.directory / "machines" / name / "log"
+        return log.read_text() if log.exists() else ""
+
+    def bootstrapped(self) -> list[str]:
+        """The Talos machines that have ever accepted Bootstrap, deleted ones included."""
+        names = sorted(folder.name for folder in self.directory.glob("machines/*"))
+        return [name for name in names if "apid: accepted Bootstrap" in self.machine_log(name)]
+
     def inject(self, kind: str, **fields: object) -> None:
         """Adds one of the faults in `sandbox.faults`."""
         self._record.control("POST", "/faults", {"kind": kind, **fields})

@@ -15,6 +15,7 @@ from sandbox.machines.machine import Failure, Machine
 
 PORT = 6443
 NODES = "/api/v1/nodes"
+SIGNING_REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 REQUEST_TIMEOUT = aiohttp.ClientTimeout(total=10)
 WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=300)
 LARGEST_OBJECT = 2**21
@@ -30,8 +31,9 @@ class ApiError(Failure):
 
 
 class Api:
-    def __init__(self, session: aiohttp.ClientSession) -> None:
+    def __init__(self, session: aiohttp.ClientSession, server_name: str | None = None) -> None:
         self._session = session
+        self._server_name = server_name
 
     async def get(self, path: str, **query: str) -> Any:
         return await self._send("GET", path, params=query)
@@ -55,13 +57,15 @@ class Api:
 
     async def watch(self, path: str, **query: str) -> AsyncIterator[Object]:
         parameters = {**query, "watch": "true", "timeoutSeconds": "240"}
-        async with self._session.get(path, params=parameters, timeout=WATCH_TIMEOUT) as response:
+        async with self._session.get(
+            path, params=parameters, timeout=WATCH_TIMEOUT, server_hostname=self._server_name
+        ) as response:
             response.raise_for_status()
             async for line in response.content:
                 yield json.loads(line)
 
     async def _send(self, method: str, path: str, **options: Any) -> Any:
-        async with self._session.request(method, path, **options) as response:
+        async with self._session.request(method, path, server_hostname=self._server_name, **options) as response:
             is_json = response.content_type == "application/json"
             reply = await response.json() if is_json else {"message": f"{path} answers {response.status}"}
         if not response.ok:
@@ -70,14 +74,17 @@ class Api:
 
 
 @asynccontextmanager
-async def connect(address: str, tls: ssl.SSLContext) -> AsyncIterator[Api]:
+async def connect(
+    address: str, tls: ssl.SSLContext, port: int = PORT, server_name: str | None = None, token: str | None = None
+) -> AsyncIterator[Api]:
     async with aiohttp.ClientSession(
-        f"https://{address}:{PORT}",
+        f"https://{address}:{port}",
+        headers={"Authorization": f"Bearer {token}"} if token else None,
         connector=aiohttp.TCPConnector(ssl=tls),
         timeout=REQUEST_TIMEOUT,
         read_bufsize=LARGEST_OBJECT,
     ) as session:
-        yield Api(session)
+        yield Api(session, server_name)
 
 
 @contextmanager

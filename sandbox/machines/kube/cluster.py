@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sandbox.machines.machine import Machine
+from sandbox.fabric import Transport
+from sandbox.machines.machine import Failure, Machine
+
+Ports = list[tuple[int, Transport]]
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Cluster:
     """When each stopped, by the UID of its Node."""
     node_ips: dict[str, str] = field(default_factory=dict)
     """By etcd peer URL: a real member's URL would hold its node IP."""
+    service_uid: str = ""
+    """Of the Service `default/kubernetes`: it tells which cluster an endpoint has led to."""
 
     @contextmanager
     def serving(self, server: Server) -> Iterator[None]:
@@ -33,5 +38,25 @@ class Cluster:
         try:
             yield
         finally:
+            self.withdraw(server.machine)
+
+    def withdraw(self, machine: Machine) -> None:
+        for server in [server for server in self.servers if server.machine is machine]:
             self.servers.remove(server)
             server.gone.set()
+
+    def live_server(self) -> Server:
+        if not self.servers:
+            raise Failure("no etcd voter is running")
+        return self.servers[0]
+
+    def live_member(self) -> str:
+        return self.live_server().machine.host.address
+
+    def check_ports(self, machine: Machine, node_ip: str, to_servers: Ports, from_servers: Ports) -> None:
+        """Fails on the first port that is closed between this node and a live server."""
+        for server in self.servers:
+            for port, transport in to_servers:
+                machine.reach(server.node_ip, port, transport)
+            for port, transport in from_servers:
+                server.machine.reach(node_ip, port, transport)

@@ -3,7 +3,7 @@
 import base64
 import ipaddress
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sandbox.machines import pki, processes, tasks
@@ -35,6 +35,7 @@ class Settings:
     domain: str
     kubeconfig: str
     """Where on the disk the administrator's kubeconfig goes."""
+    api_server_flags: processes.Flags = field(default_factory=dict)
 
 
 class ControlPlane:
@@ -87,6 +88,7 @@ class ControlPlane:
             "endpoint-reconciler-type": "none",
             # Saves CPU at start and at rest.
             "enable-priority-and-fairness": "false",
+            **settings.api_server_flags,
         }
         async with egress.proxy(self._machine) as configuration:
             await processes.keep_running(

@@ -58,7 +58,7 @@ class Kubelet:
         self._requested_names: list[str] = []
 
     async def run(self, own_server: Server | None = None) -> None:
-        """A control-plane machine uses its own API server; any other moves on when its server goes."""
+        """It keeps to `own_server` whatever happens. Without one, it moves on when its API server goes."""
         credentials = self._credentials
         client_tls = pki.client_context(credentials.server_ca, credentials.client)
         try:
@@ -66,7 +66,7 @@ class Kubelet:
                 while True:
                     server = own_server or await tasks.retry(self._machine, "kubelet", self._choose_server)
                     async with kube.connect(server.machine.host.address, client_tls) as api:
-                        await tasks.race(self._report(api), server.gone.wait())
+                        await tasks.race(self._report(api), tasks.forever() if own_server else server.gone.wait())
         finally:
             self._cluster.dead_kubelets[self._uid] = time.monotonic()
 
@@ -219,7 +219,7 @@ class Kubelet:
                 "usages": ["digital signature", "server auth"],
             }
             body = {"metadata": {"generateName": "csr-"}, "spec": spec}
-            await api.create("/apis/certificates.k8s.io/v1/certificatesigningrequests", body)
+            await api.create(kube.SIGNING_REQUESTS, body)
             self._requested_names = names
 
 

@@ -64,17 +64,12 @@ class SupervisorClient:
 
 
 def check_ports(machine: Machine, node_ip: str, cluster_facts: Object, is_server: bool) -> None:
-    """Fails on the first port that is closed between this node and a live server."""
     shared: list[tuple[int, Transport]] = [(port_forward.PORT, "tcp")]
     shared += [(OVERLAY_PORTS[cni], "udp") for cni in cluster_facts["cni"] if cni in OVERLAY_PORTS]
     to_servers: list[tuple[int, Transport]] = [(api.PORT, "tcp"), (supervisor.PORT, "tcp")]
     if is_server:
         shared += [*to_servers, (etcd.CLIENT_PORT, "tcp"), (etcd.PEER_PORT, "tcp")]
-    for server in machine.clusters[cluster_facts["id"]].servers:
-        for port, transport in to_servers + shared:
-            machine.reach(server.node_ip, port, transport)
-        for port, transport in shared:
-            server.machine.reach(node_ip, port, transport)
+    machine.clusters[cluster_facts["id"]].check_ports(machine, node_ip, to_servers + shared, shared)
 
 
 def enrolment(machine: Machine, config: Config) -> Object:

@@ -74,7 +74,7 @@ class ServerUnit:
 
     async def _add_learner(self, facts: kube.Object) -> list[etcd.Member]:
         join.check_ports(self._machine, self._config.node_ip, facts, is_server=True)
-        via = _live_member(self._machine.clusters[facts["id"]])
+        via = self._machine.clusters[facts["id"]].live_member()
         for member in await self._etcd.members(via):
             if member.name.rpartition("-")[0] == self._config.node_name and member.name != self._etcd.name:
                 raise Failure(f"duplicate node name found: etcd already has the member {member.name}")
@@ -97,7 +97,7 @@ class ServerUnit:
         cluster = machine.clusters.setdefault(cluster_id, Cluster())
         cluster.node_ips[self._etcd.peer_url] = self._config.node_ip
         if status.get("isLearner"):
-            await tasks.retry(machine, "etcd", lambda: self._etcd.promote(_live_member(cluster)))
+            await tasks.retry(machine, "etcd", lambda: self._etcd.promote(cluster.live_member()))
         machine.log("etcd", f"{self._etcd.name} is a voter")
         self._is_voter.set()
         async with kube.connect(machine.host.address, self._control_plane.admin_tls) as api:
@@ -109,7 +109,7 @@ class ServerUnit:
                     self._server.api_ready.set()
                     await tasks.race(
                         self._run_node(api, cluster, supervisor),
-                        self._lead(api, cluster),
+                        tasks.forever(tasks.race(self._lead(api, cluster), self._server.gone.wait())),
                         tasks.forever(manifests.apply(machine, api, self._control_plane.kubeconfig)),
                     )
 
@@ -137,9 +137,3 @@ class ServerUnit:
                 kube.control(self._machine, "member controller", controller.step, nodes),
                 self._control_plane.run_controllers(api, cluster, nodes),
             )
-
-
-def _live_member(cluster: Cluster) -> str:
-    if not cluster.servers:
-        raise Failure("no etcd voter is running")
-    return cluster.servers[0].machine.host.address

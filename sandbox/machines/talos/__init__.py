@@ -1,0 +1,1 @@
+"""A stand-in for Talos. `image.boot` is the way in."""
