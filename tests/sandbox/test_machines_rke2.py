@@ -255,3 +255,9 @@ def test_an_annotation_removes_a_member_but_not_the_last(cloud: SmallCloud) -> N
     kubectl(cloud, f"annotate node cp-3 {REMOVE}=true").check_returncode()
     cloud.wait_until(lambda: REMOVE not in annotations("cp-3"), "the removal is refused")
     assert etcd_members(cloud, "cp-3") == ["cp-3"]
+
+
+def test_a_stopped_etcd_leaves_the_api_server_running(cloud: SmallCloud) -> None:
+    cloud.run(cloud.fleet.disturb("cp-3", "stop_etcd"))
+    cloud.wait_until(lambda: kubectl(cloud, "get nodes --request-timeout=1s").returncode, "reads fail")
+    assert kubectl(cloud, "get --raw=/version").returncode == 0

@@ -1,5 +1,6 @@
 """One Talos cluster's life behind a load balancer, as the real talosctl sees it. The tests run in the order written."""
 
+import asyncio
 import base64
 import gzip
 import json
@@ -11,9 +12,13 @@ from typing import Any
 
 import pytest
 import yaml
+from grpclib import GRPCError, Status
+from grpclib.client import Channel, UnaryUnaryMethod
 
 from sandbox import binaries
 from sandbox.machines import pki
+from sandbox.machines.machine import Disk
+from sandbox.machines.talos import schema
 from tests.support.sandbox import Sandbox
 
 pytestmark = pytest.mark.xdist_group("talos-machines")
@@ -109,12 +114,30 @@ class Site:
         reply = run("talosctl", *command.split(), *options, home=self.folder)
         return reply.stdout + reply.stderr
 
+    def identity(self, role: str) -> pki.Pem:
+        bundle = yaml.safe_load((self.folder / "secrets.yaml").read_text())["certs"]["os"]
+        for suffix, content in bundle.items():
+            (self.folder / f"os.{suffix}").write_bytes(base64.b64decode(content).replace(b"ED25519 ", b""))
+        return pki.KeyPair.at(Disk(self.folder), "os").issue("test", role)
+
+    def call(self, name: str, method_name: str, timeout: float = 10) -> Any:
+        """With `node` metadata, which talosctl does not send for these methods."""
+        method = next(method for method in schema.METHODS if method.name == method_name)
+        tls = pki.client_context(self.folder / "os.crt", self.identity("os:admin").save(Disk(self.folder), "admin"))
+
+        async def send() -> Any:
+            async with Channel(self.endpoint, 50000, ssl=tls) as channel:
+                stub = UnaryUnaryMethod(channel, method.path, method.request, method.reply)
+                return await stub(method.request(), metadata={"node": self.private(name)}, timeout=timeout)
+
+        return asyncio.run(send()).messages[0]
+
     def members(self, name: str) -> dict[str, list[str]]:
         rows = [line.split() for line in self.talosctl(name, "etcd members").splitlines()]
         return {row[2]: row for row in rows if len(row) == 6}
 
-    def objects(self, query: str) -> dict[str, Any]:
-        kubeconfig = self.sandbox.directory / "machines/cp-1/disk/system/secrets/kubeconfig"
+    def objects(self, query: str, server: str = "cp-1") -> dict[str, Any]:
+        kubeconfig = self.sandbox.directory / f"machines/{server}/disk/system/secrets/kubeconfig"
         reply = run("kubectl", f"--kubeconfig={kubeconfig}", "get", query, "--output=json", home=self.folder)
         assert reply.returncode == 0, reply.stderr
         return {item["metadata"]["name"]: item for item in json.loads(reply.stdout)["items"]}
@@ -152,10 +175,10 @@ def test_nodes_wait_for_bootstrap(site: Site) -> None:
 
 
 def test_one_bootstrap_forms_the_cluster(site: Site) -> None:
-    site.sandbox.inject("hold_bootstrap", seconds=1, when="before")
-    started = time.monotonic()
-    assert site.talosctl("cp-1", "bootstrap") == ""
-    assert time.monotonic() - started > 1
+    site.sandbox.inject("hold_bootstrap", seconds=3, when="before")
+    with pytest.raises(TimeoutError):
+        site.call("cp-1", "Bootstrap", timeout=1)
+    assert site.sandbox.bootstrapped() == []
     for name in CONTROL_PLANES:
         site.wait_for_log(name, "kube-apiserver: ready")
     assert {name: row[3] for name, row in site.members("cp-2").items()} == {
@@ -197,10 +220,7 @@ def test_a_worker_answers_but_has_no_etcd_and_does_not_forward(site: Site) -> No
 
 
 def test_a_reader_cannot_change_anything(site: Site) -> None:
-    bundle = yaml.safe_load((site.folder / "secrets.yaml").read_text())["certs"]["os"]
-    for suffix, content in bundle.items():
-        (site.folder / f"os.{suffix}").write_bytes(base64.b64decode(content).replace(b"ED25519 ", b""))
-    reader = pki.KeyPair(site.folder / "os.crt", site.folder / "os.key").issue("reader", "os:reader")
+    reader = site.identity("os:reader")
     config = yaml.safe_load((site.folder / "talosconfig").read_text())
     for field, text in {"crt": reader.certificate, "key": reader.key}.items():
         config["contexts"]["c"][field] = base64.b64encode(text.encode()).decode()
@@ -213,8 +233,12 @@ def test_a_reader_cannot_change_anything(site: Site) -> None:
 def test_a_cut_apid_is_unreachable_until_restored(site: Site) -> None:
     site.sandbox.cut_apid("worker")
     assert "Unavailable" in site.talosctl("worker", "service")
+    with pytest.raises(GRPCError) as refusal:
+        site.call("worker", "Hostname")
+    assert refusal.value.status is Status.UNAVAILABLE
     site.sandbox.restore_apid("worker")
-    site.wait_for_reply("worker", "service", "kubelet")
+    reply = site.call("worker", "Hostname")
+    assert (reply.hostname, reply.HasField("metadata")) == ("w-1", False)
 
 
 def test_a_bad_machine_says_why_it_does_not_join(site: Site) -> None:
@@ -281,9 +305,20 @@ def test_a_stopped_member_can_be_removed(site: Site) -> None:
 
 def test_a_node_that_has_not_joined_founds_a_second_cluster(site: Site) -> None:
     no_listener = {"cluster": {"controlPlane": {"endpoint": f"https://{site.endpoint}:7443"}}}
-    site.create("stray", site.config("controlplane", "stray", no_listener))
+    bare = {"cluster": {"allowSchedulingOnControlPlanes": True, "network": {"cni": {"name": "none"}}}}
+    site.create("stray", site.config("controlplane", "stray", no_listener, bare))
     site.wait_for_log("stray", f"etcd join: waiting: stray cannot reach {site.endpoint}:7443")
+    site.sandbox.inject("hold_bootstrap", seconds=1, when="after")
+    started = time.monotonic()
     assert site.talosctl("stray", "bootstrap") == ""
+    assert time.monotonic() - started > 1
     site.wait_until(lambda: set(site.members("stray")) == {"stray"})
     assert "only one member" in site.talosctl("stray", "etcd forfeit-leadership")
     assert site.sandbox.bootstrapped() == ["cp-1", "stray"]
+
+
+def test_a_node_without_a_cni_is_not_ready_and_may_go_without_the_role_taint(site: Site) -> None:
+    site.wait_for_log("stray", "registered Node")
+    (node,) = site.objects("nodes", server="stray").values()
+    assert [condition["status"] for condition in node["status"]["conditions"]] == ["False"]
+    assert ROLE not in {taint["key"] for taint in node["spec"]["taints"]}
