@@ -55,7 +55,7 @@ def as_yaml(document: Schema) -> str:
         def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
             super().increase_indent(flow, False)
 
-    text = yaml.dump(json.loads(json.dumps(document)), Dumper=Indented, sort_keys=False, width=100)
+    text = yaml.dump(json.loads(json.dumps(document)), Dumper=Indented, sort_keys=False, width=84)
     return re.sub(r"`([^`]+)`", r"C(\1)", text)
 
 

@@ -5,7 +5,7 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
 notes:
-  - An option of the cluster's definition that the task leaves out is taken from the host's variable C(slipway_<option>).
+  - An option of the definition that the task leaves out is taken from the host's variable C(slipway_<option>).
   - State is kept under E(SLIPWAY_STATE_DIR), by default C(~/.local/state/slipway).
   - The module runs on the controller, whatever the host's connection, unless it is delegated to another machine.
 requirements:

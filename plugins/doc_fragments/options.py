@@ -7,15 +7,16 @@ class ModuleDocFragment:
     ADDONS = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -27,29 +28,31 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -62,15 +65,16 @@ options:
     CLUSTER_BOOTSTRAP = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -82,29 +86,31 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -120,10 +126,12 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
   confirm:
-    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    description: 'With C(state: absent), the cluster''s exact name must be in this list.
+      By default, C(slipway_confirm).'
     type: list
     elements: str
 """
@@ -131,15 +139,16 @@ options:
     CLUSTER_INFO = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -151,29 +160,31 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -190,15 +201,16 @@ options:
     CLUSTER_RECORD = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -210,29 +222,31 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -248,16 +262,19 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
   confirm:
-    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    description: 'With C(state: absent), the cluster''s exact name must be in this list.
+      By default, C(slipway_confirm).'
     type: list
     elements: str
   stage:
-    description: 'C(begin) makes the checks and keeps the lock for the following tasks of this host. C(end)
-      frees the lock, and gives the verdict, or with C(state: absent) removes the state. C(whole) does both,
-      without a verdict. C(release) only frees the lock.'
+    description: 'C(begin) makes the checks and keeps the lock for the following tasks
+      of this host. C(end) frees the lock, and gives the verdict, or with C(state: absent)
+      removes the state. C(whole) does both, without a verdict. C(release) only frees the
+      lock.'
     type: str
     default: whole
     choices:
@@ -274,15 +291,16 @@ options:
     HETZNER_FIREWALL = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
@@ -292,8 +310,8 @@ options:
     type: dict
     suboptions:
       locations:
-        description: Locations that machines are spread over, all in one network zone. Required to create
-          anything.
+        description: Locations that machines are spread over, all in one network zone.
+          Required to create anything.
         type: list
         elements: str
       ssh_keys:
@@ -305,11 +323,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Whether nodes talk over a private network. Without one they use public addresses.
+            description: Whether nodes talk over a private network. Without one they use
+              public addresses.
             type: bool
             default: true
           existing:
-            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            description: Name of your own network, which must hold C(subnet). It is never
+              deleted.
             type: str
           cidr:
             description: Range of the network.
@@ -329,7 +349,8 @@ options:
             elements: dict
             suboptions:
               direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
                 type: str
                 default: in
                 choices:
@@ -361,12 +382,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
             type: bool
             default: true
           existing:
-            description: Name of your own load balancer, which must have no other targets. It is never
-              deleted.
+            description: Name of your own load balancer, which must have no other targets.
+              It is never deleted.
             type: str
           type:
             description: Hetzner's load balancer type.
@@ -392,7 +414,8 @@ options:
                 type: int
                 required: true
               destination_port:
-                description: Port on the control-plane machines, which is forwarded as TCP.
+                description: Port on the control-plane machines, which is forwarded as
+                  TCP.
                 type: int
                 required: true
       placement_groups:
@@ -406,7 +429,8 @@ options:
         description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
         type: str
       cluster_token:
-        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        description: The token for the cluster's cloud controller, if it is to differ
+          from C(token).
         type: str
       robot_user:
         description: Robot web service user, for the cloud controller.
@@ -415,15 +439,16 @@ options:
         description: That user's password.
         type: str
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -433,22 +458,24 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
 """
 
     HETZNER_LOAD_BALANCER = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
@@ -458,8 +485,8 @@ options:
     type: dict
     suboptions:
       locations:
-        description: Locations that machines are spread over, all in one network zone. Required to create
-          anything.
+        description: Locations that machines are spread over, all in one network zone.
+          Required to create anything.
         type: list
         elements: str
       ssh_keys:
@@ -471,11 +498,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Whether nodes talk over a private network. Without one they use public addresses.
+            description: Whether nodes talk over a private network. Without one they use
+              public addresses.
             type: bool
             default: true
           existing:
-            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            description: Name of your own network, which must hold C(subnet). It is never
+              deleted.
             type: str
           cidr:
             description: Range of the network.
@@ -495,7 +524,8 @@ options:
             elements: dict
             suboptions:
               direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
                 type: str
                 default: in
                 choices:
@@ -527,12 +557,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
             type: bool
             default: true
           existing:
-            description: Name of your own load balancer, which must have no other targets. It is never
-              deleted.
+            description: Name of your own load balancer, which must have no other targets.
+              It is never deleted.
             type: str
           type:
             description: Hetzner's load balancer type.
@@ -558,7 +589,8 @@ options:
                 type: int
                 required: true
               destination_port:
-                description: Port on the control-plane machines, which is forwarded as TCP.
+                description: Port on the control-plane machines, which is forwarded as
+                  TCP.
                 type: int
                 required: true
       placement_groups:
@@ -572,7 +604,8 @@ options:
         description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
         type: str
       cluster_token:
-        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        description: The token for the cluster's cloud controller, if it is to differ
+          from C(token).
         type: str
       robot_user:
         description: Robot web service user, for the cloud controller.
@@ -581,15 +614,16 @@ options:
         description: That user's password.
         type: str
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -599,22 +633,24 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
 """
 
     HETZNER_MACHINE = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
@@ -624,8 +660,8 @@ options:
     type: dict
     suboptions:
       locations:
-        description: Locations that machines are spread over, all in one network zone. Required to create
-          anything.
+        description: Locations that machines are spread over, all in one network zone.
+          Required to create anything.
         type: list
         elements: str
       ssh_keys:
@@ -637,11 +673,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Whether nodes talk over a private network. Without one they use public addresses.
+            description: Whether nodes talk over a private network. Without one they use
+              public addresses.
             type: bool
             default: true
           existing:
-            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            description: Name of your own network, which must hold C(subnet). It is never
+              deleted.
             type: str
           cidr:
             description: Range of the network.
@@ -661,7 +699,8 @@ options:
             elements: dict
             suboptions:
               direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
                 type: str
                 default: in
                 choices:
@@ -693,12 +732,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
             type: bool
             default: true
           existing:
-            description: Name of your own load balancer, which must have no other targets. It is never
-              deleted.
+            description: Name of your own load balancer, which must have no other targets.
+              It is never deleted.
             type: str
           type:
             description: Hetzner's load balancer type.
@@ -724,7 +764,8 @@ options:
                 type: int
                 required: true
               destination_port:
-                description: Port on the control-plane machines, which is forwarded as TCP.
+                description: Port on the control-plane machines, which is forwarded as
+                  TCP.
                 type: int
                 required: true
       placement_groups:
@@ -738,7 +779,8 @@ options:
         description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
         type: str
       cluster_token:
-        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        description: The token for the cluster's cloud controller, if it is to differ
+          from C(token).
         type: str
       robot_user:
         description: Robot web service user, for the cloud controller.
@@ -747,15 +789,16 @@ options:
         description: That user's password.
         type: str
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -785,15 +828,16 @@ options:
     HETZNER_NETWORK = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
@@ -803,8 +847,8 @@ options:
     type: dict
     suboptions:
       locations:
-        description: Locations that machines are spread over, all in one network zone. Required to create
-          anything.
+        description: Locations that machines are spread over, all in one network zone.
+          Required to create anything.
         type: list
         elements: str
       ssh_keys:
@@ -816,11 +860,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Whether nodes talk over a private network. Without one they use public addresses.
+            description: Whether nodes talk over a private network. Without one they use
+              public addresses.
             type: bool
             default: true
           existing:
-            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            description: Name of your own network, which must hold C(subnet). It is never
+              deleted.
             type: str
           cidr:
             description: Range of the network.
@@ -840,7 +886,8 @@ options:
             elements: dict
             suboptions:
               direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
                 type: str
                 default: in
                 choices:
@@ -872,12 +919,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
             type: bool
             default: true
           existing:
-            description: Name of your own load balancer, which must have no other targets. It is never
-              deleted.
+            description: Name of your own load balancer, which must have no other targets.
+              It is never deleted.
             type: str
           type:
             description: Hetzner's load balancer type.
@@ -903,7 +951,8 @@ options:
                 type: int
                 required: true
               destination_port:
-                description: Port on the control-plane machines, which is forwarded as TCP.
+                description: Port on the control-plane machines, which is forwarded as
+                  TCP.
                 type: int
                 required: true
       placement_groups:
@@ -917,7 +966,8 @@ options:
         description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
         type: str
       cluster_token:
-        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        description: The token for the cluster's cloud controller, if it is to differ
+          from C(token).
         type: str
       robot_user:
         description: Robot web service user, for the cloud controller.
@@ -926,15 +976,16 @@ options:
         description: That user's password.
         type: str
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -944,22 +995,24 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
 """
 
     HETZNER_PLACEMENT_GROUPS = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
@@ -969,8 +1022,8 @@ options:
     type: dict
     suboptions:
       locations:
-        description: Locations that machines are spread over, all in one network zone. Required to create
-          anything.
+        description: Locations that machines are spread over, all in one network zone.
+          Required to create anything.
         type: list
         elements: str
       ssh_keys:
@@ -982,11 +1035,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Whether nodes talk over a private network. Without one they use public addresses.
+            description: Whether nodes talk over a private network. Without one they use
+              public addresses.
             type: bool
             default: true
           existing:
-            description: Name of your own network, which must hold C(subnet). It is never deleted.
+            description: Name of your own network, which must hold C(subnet). It is never
+              deleted.
             type: str
           cidr:
             description: Range of the network.
@@ -1006,7 +1061,8 @@ options:
             elements: dict
             suboptions:
               direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that no rule allows.
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
                 type: str
                 default: in
                 choices:
@@ -1038,12 +1094,13 @@ options:
         type: dict
         suboptions:
           enabled:
-            description: Without a load balancer, C(slipway_endpoint.host) must lead to the control plane.
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
             type: bool
             default: true
           existing:
-            description: Name of your own load balancer, which must have no other targets. It is never
-              deleted.
+            description: Name of your own load balancer, which must have no other targets.
+              It is never deleted.
             type: str
           type:
             description: Hetzner's load balancer type.
@@ -1069,7 +1126,8 @@ options:
                 type: int
                 required: true
               destination_port:
-                description: Port on the control-plane machines, which is forwarded as TCP.
+                description: Port on the control-plane machines, which is forwarded as
+                  TCP.
                 type: int
                 required: true
       placement_groups:
@@ -1083,7 +1141,8 @@ options:
         description: The API's URL. By default, C(HCLOUD_ENDPOINT) or Hetzner's own.
         type: str
       cluster_token:
-        description: The token for the cluster's cloud controller, if it is to differ from C(token).
+        description: The token for the cluster's cloud controller, if it is to differ
+          from C(token).
         type: str
       robot_user:
         description: Robot web service user, for the cloud controller.
@@ -1092,29 +1151,31 @@ options:
         description: That user's password.
         type: str
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -1130,22 +1191,24 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
 """
 
     KUBECONFIG = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   dest:
     description: A file to keep a copy in. Another cluster's kubeconfig is never overwritten.
@@ -1155,15 +1218,16 @@ options:
     KUBELET_CSR = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -1175,30 +1239,32 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
 """
 
     MACHINE_POOLS = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -1210,29 +1276,31 @@ options:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
   rke2:
-    description: RKE2 settings for all pools. A change replaces the machines that it concerns. See C(slipway_rke2)
-      in docs/definition.md.
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
     type: dict
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -1248,10 +1316,12 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
   confirm:
-    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    description: 'With C(state: absent), the cluster''s exact name must be in this list.
+      By default, C(slipway_confirm).'
     type: list
     elements: str
 """
@@ -1259,15 +1329,16 @@ options:
     RKE2_CONTROL_PLANE = r"""
 options:
   name:
-    description: The cluster's name, unique in its cloud project. By default, the inventory host's. See
-      C(slipway_name) in docs/definition.md.
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
     type: str
   paused:
-    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused) in docs/definition.md.
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
     type: bool
   timeout:
-    description: Seconds after which a run stops waiting. The next run carries on. See C(slipway_timeout)
-      in docs/definition.md.
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
     type: int
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
@@ -1310,7 +1381,8 @@ options:
             type: str
             default: '0600'
       pre_commands:
-        description: Shell commands run before RKE2 is installed. A failure stops the boot.
+        description: Shell commands run before RKE2 is installed. A failure stops the
+          boot.
         type: list
         elements: str
       post_commands:
@@ -1328,13 +1400,15 @@ options:
         description: SHA-256 that the image's C(sha256sum-<arch>.txt) must have.
         type: str
       cis_profile:
-        description: Turn on RKE2's CIS profile, with the etcd user and kernel settings that it needs.
+        description: Turn on RKE2's CIS profile, with the etcd user and kernel settings
+          that it needs.
         type: str
         choices:
           - cis
       registration_method:
-        description: 'Where new nodes register: at the endpoint, at C(registration_address), or at an address
-          of a healthy control-plane machine. Fixed for the cluster''s life.'
+        description: 'Where new nodes register: at the endpoint, at C(registration_address),
+          or at an address of a healthy control-plane machine. Fixed for the cluster''s
+          life.'
         type: str
         default: control-plane-endpoint
         choices:
@@ -1399,25 +1473,27 @@ options:
                 type: str
                 required: true
   network:
-    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network) in docs/definition.md.
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
     type: dict
   endpoint:
-    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint) in
-      docs/definition.md.
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
     type: dict
   version:
-    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version) in docs/definition.md.
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
     type: str
   control_plane:
     description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
     type: dict
   workers:
-    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers) in
-      docs/definition.md.
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
     type: dict
   pool_defaults:
-    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults) in
-      docs/definition.md.
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
     type: dict
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
@@ -1433,10 +1509,12 @@ options:
       - present
       - absent
   uid:
-    description: 'With C(state: absent) and the state lost, the UID of what to remove. By default, C(slipway_uid).'
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
     type: str
   confirm:
-    description: 'With C(state: absent), the cluster''s exact name must be in this list. By default, C(slipway_confirm).'
+    description: 'With C(state: absent), the cluster''s exact name must be in this list.
+      By default, C(slipway_confirm).'
     type: list
     elements: str
 """

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from ..model.changes import KNOWN_AFTER_APPLY
 from ..model.errors import Rejected, Unknown
 from ..model.observation import Observation
 from ..planner.forecast import Forecast
@@ -75,8 +74,9 @@ def _foretell(parts: Parts, scope: Scope) -> list[Wait]:
     check_versions(parts.goal, run.record)
 
     def name_for(pool: str) -> str:
-        known = run.record.resources or run.record.machines
-        return run.record.next_machine_name(pool) if known else f"{run.record.name}-{pool}-{KNOWN_AFTER_APPLY}"
+        # Names follow from the UID, which a new cluster gets only when it is applied.
+        name = run.record.next_machine_name(pool)
+        return name if run.record.resources else f"{run.record.name}-{pool}-#{run.record.names_used}"
 
     forecast, order = Forecast(parts.goal, seen, name_for), [FOUNDING, CONTROL_PLANE, WORKERS]
     waits: list[Wait] = []

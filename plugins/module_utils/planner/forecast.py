@@ -33,10 +33,10 @@ class Forecast:
                 self._finish_what_was_begun(machine)
         while steps := planner(self.goal, self.seen):
             waits = [step for step in steps if isinstance(step, Wait)]
-            if len(waits) < len(steps):
-                for step in steps:
-                    self._take(step)
-            elif not self._let_time_pass(waits):
+            before = self.seen
+            for step in steps:
+                self._take(step)
+            if self.seen is before and not self._let_time_pass(waits):
                 return waits
         return []
 
