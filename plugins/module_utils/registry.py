@@ -4,15 +4,16 @@ The imports stand inside functions, where Ansible still finds them when it packs
 """
 
 from .model.definition import Cluster
+from .model.ports import Ports
 from .model.protocols import Cloud, Distribution
 from .model.run import Run
 from .workload.api import KubernetesApi
 
 
-def cloud_for(cluster: Cluster, run: Run) -> Cloud:
+def cloud_for(cluster: Cluster, run: Run, ports: Ports) -> Cloud:
     from .clouds.hetzner.cloud import HetznerCloud
 
-    return HetznerCloud(cluster, run)
+    return HetznerCloud(cluster, run, ports)
 
 
 def distribution_for(cluster: Cluster, run: Run, api: KubernetesApi) -> Distribution:

@@ -6,6 +6,7 @@ from typing import Any
 from ..model.definition import API_PORT, Cluster, Definition, variable_of
 from ..model.errors import InvalidDefinition, Refusal
 from ..model.observation import Server
+from ..model.ports import KUBERNETES, Ports
 from ..model.protocols import Cloud, Distribution
 from ..model.record import MachineRecord, Marks, Record
 from ..model.run import Run
@@ -17,14 +18,14 @@ from .parts import Parts
 _ANY_ADDRESS = "255.255.255.255"
 
 
-def endpoint_ports(cluster: Cluster, distribution: Distribution | None) -> dict[int, int]:
-    """From the port at the endpoint to the port on the machines."""
+def ports_of(cluster: Cluster, distribution: Distribution | None) -> Ports:
     others = distribution.endpoint_ports if distribution else []
     if cluster.endpoint.port in others:
         raise InvalidDefinition(
             f"slipway_endpoint.port: {cluster.distribution} needs {cluster.endpoint.port} itself; choose another"
         )
-    return {cluster.endpoint.port: API_PORT, **{port: port for port in others}}
+    endpoint = {cluster.endpoint.port: API_PORT, **{port: port for port in others}}
+    return Ports(endpoint, (*KUBERNETES, *(distribution.openings if distribution else ())))
 
 
 def check_name_is_free(run: Run, cloud: Cloud) -> None:

@@ -24,7 +24,7 @@ def goal_of(definition: Definition, record: Record, cloud: Cloud, distribution: 
     for name, pool in definition.pools.items():
         control_plane = name == CONTROL_PLANE
         version = Version.parse(definition.version if control_plane else pool.version or definition.version)
-        settings = cloud.machine_settings() | distribution.machine_settings(pool, control_plane=control_plane)
+        settings = cloud.machine_settings(pool) | distribution.machine_settings(pool, control_plane=control_plane)
         surge = count_of(pool.max_surge, pool.replicas, round_up=True)
         unavailable = min(count_of(pool.max_unavailable, pool.replicas), pool.replicas)
         pools[name] = PoolGoal(

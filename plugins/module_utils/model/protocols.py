@@ -13,6 +13,7 @@ from .errors import SlipwayError
 from .goal import PoolGoal
 from .observation import Machine, Member, Node, Server
 from .options.pool import Pool
+from .ports import Opening
 from .record import Keys, Lock, MachineRecord, Marks, Record
 from .version import Version
 
@@ -58,6 +59,8 @@ class Boot:
 
 
 class Cloud(Protocol):
+    """Made from a `Cluster` (a `Definition` wherever machines are concerned), a `Run` and the `Ports` to admit."""
+
     @property
     def zones(self) -> Sequence[str]: ...
 
@@ -68,13 +71,13 @@ class Cloud(Protocol):
     def access_conditions(self) -> Sequence[str]:
         """The conditions that hold once a call has succeeded."""
 
-    def machine_settings(self) -> dict[str, Any]:
-        """The user's settings whose change replaces every machine, by field."""
+    def machine_settings(self, pool: Pool) -> dict[str, Any]:
+        """The user's settings whose change replaces the pool's machines, by field."""
 
     def fixed_settings(self) -> dict[str, Any]:
         """The settings that cannot change once there are machines, by field."""
 
-    def check(self, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> None:
+    def check(self, pools: Collection[PoolGoal]) -> None:
         """Refuse settings that cannot work, looking up only what is about to be created."""
 
     def check_pool(self, pool: PoolGoal) -> None:
@@ -86,7 +89,7 @@ class Cloud(Protocol):
     def owned(self) -> list[str]:
         """Every resource marked with the cluster's UID."""
 
-    def plan(self, part: str, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> Plan:
+    def plan(self, part: str, pools: Collection[PoolGoal]) -> Plan:
         """What brings one part of the infrastructure, such as `network`, to its definition."""
 
     def plan_removal(self, part: str) -> Plan: ...
@@ -127,6 +130,10 @@ class Distribution(Protocol):
     @property
     def endpoint_ports(self) -> Sequence[int]:
         """Control-plane ports, beside the API's, that the endpoint must forward."""
+
+    @property
+    def openings(self) -> Sequence[Opening]:
+        """What nodes must reach on each other, beside Kubernetes' own ports."""
 
     @property
     def joins_by_address(self) -> bool: ...

@@ -3,7 +3,6 @@
 from functools import partial
 
 from ..lifecycle import endpoint
-from ..lifecycle.admission import endpoint_ports
 from ..model.definition import Cluster, Definition
 from ..model.errors import Refusal
 from .session import Session
@@ -20,7 +19,7 @@ def _converge(part: str, condition: str, session: Session[Definition], options: 
         return _remove(part, session, options.uid)
     session.admit()
     pools = session.parts.goal.pools.values() if isinstance(cluster, Definition) else ()
-    plan = session.cloud.plan(part, endpoint_ports(cluster, session.distribution), pools)
+    plan = session.cloud.plan(part, pools)
     if part == "load_balancer":
         endpoint.establish(run, cluster.endpoint, plan)
     else:

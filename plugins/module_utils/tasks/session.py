@@ -40,7 +40,7 @@ class Session(Generic[Sections]):
 
     @cached_property
     def cloud(self: "Session[Cluster]") -> Cloud:
-        return registry.cloud_for(self.cluster, self.run)
+        return registry.cloud_for(self.cluster, self.run, admission.ports_of(self.cluster, self.distribution))
 
     @cached_property
     def distribution(self: "Session[Cluster]") -> Distribution | None:
@@ -67,7 +67,7 @@ class Session(Generic[Sections]):
             run.set_condition(condition, True)
         defined = isinstance(cluster, Definition)
         pools = self.parts.goal.pools.values() if defined else ()  # type: ignore[misc]
-        self.cloud.check(admission.endpoint_ports(cluster, self.distribution), pools)
+        self.cloud.check(pools)
         if defined:
             admission.check_definition(self.parts)  # type: ignore[misc]
         self.has_state = True

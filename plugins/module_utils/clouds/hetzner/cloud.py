@@ -9,6 +9,8 @@ from ...model.definition import Cluster, variable_of
 from ...model.errors import InvalidDefinition, SlipwayError
 from ...model.goal import PoolGoal
 from ...model.observation import Server
+from ...model.options.pool import Pool
+from ...model.ports import Ports
 from ...model.protocols import Manifest, NodeEnvironment, Order
 from ...model.run import Run
 from ...model.version import Version
@@ -25,7 +27,8 @@ class HetznerCloud:
     controller_secret_name = controller.SECRET
     access_conditions = (TOKEN_CONDITION, API_CONDITION)
 
-    def __init__(self, cluster: Cluster, run: Run) -> None:
+    def __init__(self, cluster: Cluster, run: Run, ports: Ports) -> None:
+        self._ports = ports.endpoint
         self._project = Project(cluster, run)
         self._catalogue = Catalogue(self._project)
         self._options = cluster.hetzner
@@ -42,7 +45,7 @@ class HetznerCloud:
         subnet, mtu = (private.subnet, 1450) if private.enabled else (None, 1500)
         return NodeEnvironment(provider_id_prefix="hcloud://", subnet=subnet, mtu=mtu, user_data_limit=32768)
 
-    def machine_settings(self) -> dict[str, Any]:
+    def machine_settings(self, pool: Pool) -> dict[str, Any]:
         return {"hetzner.ssh_keys": sorted(self._options.ssh_keys)} if self._options.ssh_keys else {}
 
     def fixed_settings(self) -> dict[str, Any]:
@@ -53,9 +56,9 @@ class HetznerCloud:
             "slipway_hetzner.load_balancer.existing": balancer.existing,
         }
 
-    def check(self, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> None:
-        checks.check_settings(self._project, endpoint_ports, pools)
-        checks.check_references(self._project, self._catalogue, self.zones, endpoint_ports)
+    def check(self, pools: Collection[PoolGoal]) -> None:
+        checks.check_settings(self._project, self._ports, pools)
+        checks.check_references(self._project, self._catalogue, self.zones, self._ports)
 
     def check_pool(self, pool: PoolGoal) -> None:
         self._catalogue.image_id(variable_of(pool.name), pool.spec["type"], pool.spec["image"], pool.zones)
@@ -86,13 +89,13 @@ class HetznerCloud:
         found = together(self._project.ours, KINDS)
         return [f"{title_of(kind)} {each['name']}" for kind, some in zip(KINDS, found, strict=True) for each in some]
 
-    def plan(self, part: str, endpoint_ports: Mapping[int, int], pools: Collection[PoolGoal]) -> Plan:
+    def plan(self, part: str, pools: Collection[PoolGoal]) -> Plan:
         project = self._project
         return {
             "network": partial(network.plan, project, self._catalogue),
             "firewall": partial(firewall.plan, project),
             "placement_groups": partial(placement.plan, project, pools),
-            "load_balancer": partial(load_balancer.plan, project, self._catalogue, endpoint_ports),
+            "load_balancer": partial(load_balancer.plan, project, self._catalogue, self._ports),
         }[part]()
 
     def plan_removal(self, part: str) -> Plan:

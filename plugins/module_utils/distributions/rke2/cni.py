@@ -1,14 +1,30 @@
-"""Keeping the packaged CNI on the private network. Left alone, it follows the default route into the firewall."""
+"""RKE2's packaged CNIs: their ports, and how they are kept from following the default route into the firewall."""
 
 from ipaddress import IPv4Network
 from typing import Any
 
 import yaml
 
+from ...model.ports import ANY_CNI, Opening
 from ...model.protocols import Manifest, NodeEnvironment
 from .settings import as_list
 
 _VXLAN_OVERHEAD = 50
+_OPENINGS = {
+    "canal": (Opening("udp", 8472), Opening("tcp", 9099), Opening("udp", 51820, 51821)),
+    "cilium": (Opening("udp", 8472), Opening("tcp", 4240), Opening("udp", 51871)),
+    "calico": (Opening("udp", 4789), Opening("tcp", 179), Opening("tcp", 5473), Opening("tcp", 9098, 9099)),
+    "flannel": (Opening("udp", 4789),),
+}
+
+
+def _chosen(cni: Any) -> str:
+    """The value can be a list, or have commas, with Multus first."""
+    return str(as_list(cni or "canal")[-1]).rpartition(",")[2].strip()
+
+
+def cni_openings(cni: Any) -> tuple[Opening, ...]:
+    return _OPENINGS.get(_chosen(cni), ANY_CNI)
 
 
 def chart_config(cni: Any, environment: NodeEnvironment) -> Manifest | None:
@@ -25,9 +41,7 @@ def chart_config(cni: Any, environment: NodeEnvironment) -> Manifest | None:
             }
         },
     }
-    chosen = [name.strip() for entry in as_list(cni or "canal") for name in str(entry).split(",")]
-    name = next((name for name in chosen if name in values), None)
-    if name is None:
+    if (name := _chosen(cni)) not in values:
         return None
     return {
         "apiVersion": "helm.cattle.io/v1",

@@ -10,12 +10,14 @@ from ...model.errors import InvalidDefinition, Refusal
 from ...model.observation import Machine, Member
 from ...model.options.pool import Pool
 from ...model.options.rke2 import Authorities
+from ...model.ports import Opening
 from ...model.protocols import Boot, NodeEnvironment
 from ...model.record import KeyPair, Keys
 from ...model.run import Run
 from ...model.version import Version
 from ...workload.api import KubernetesApi
 from .cloud_init import cloud_config
+from .cni import cni_openings
 from .config import SUPERVISOR_PORT
 from .members import Rke2Members
 from .settings import FIXED_KEYS, node_settings
@@ -37,6 +39,10 @@ class Rke2Distribution:
     @property
     def endpoint_ports(self) -> Sequence[int]:
         return [SUPERVISOR_PORT] if self._options.registration_method == "control-plane-endpoint" else []
+
+    @property
+    def openings(self) -> Sequence[Opening]:
+        return [Opening("tcp", SUPERVISOR_PORT, to="control-plane"), *cni_openings(self._options.config.get("cni"))]
 
     @property
     def joins_by_address(self) -> bool:

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
 from ..version import Version
 from .base import CommaSeparated, Number, Section, Text, Trimmed, Word, matching, option
@@ -70,6 +70,13 @@ class PoolDefaults(Section):
         None, "Once this time (UTC by default) has come, older machines are replaced."
     )
     rke2: Rke2Node = option(Rke2Node, "Laid over `slipway_rke2`. A change replaces the machines.")
+
+    @field_validator("rke2")
+    @classmethod
+    def _one_cni_for_all(cls, settings: Rke2Node) -> Rke2Node:
+        if "cni" in settings.config:
+            raise ValueError("config.cni holds for the whole cluster; move it to slipway_rke2.config")
+        return settings
 
 
 class Pool(PoolDefaults):
