@@ -348,14 +348,6 @@ options:
             type: list
             elements: dict
             suboptions:
-              direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that
-                  no rule allows.
-                type: str
-                default: in
-                choices:
-                  - in
-                  - out
               protocol:
                 description: The protocol.
                 type: str
@@ -369,6 +361,14 @@ options:
               port:
                 description: A port, or a range like C(80-85). Required for TCP and UDP.
                 type: str
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
               cidrs:
                 description: Sources of an C(in) rule, destinations of an C(out) rule.
                 type: list
@@ -523,14 +523,6 @@ options:
             type: list
             elements: dict
             suboptions:
-              direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that
-                  no rule allows.
-                type: str
-                default: in
-                choices:
-                  - in
-                  - out
               protocol:
                 description: The protocol.
                 type: str
@@ -544,6 +536,14 @@ options:
               port:
                 description: A port, or a range like C(80-85). Required for TCP and UDP.
                 type: str
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
               cidrs:
                 description: Sources of an C(in) rule, destinations of an C(out) rule.
                 type: list
@@ -698,14 +698,6 @@ options:
             type: list
             elements: dict
             suboptions:
-              direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that
-                  no rule allows.
-                type: str
-                default: in
-                choices:
-                  - in
-                  - out
               protocol:
                 description: The protocol.
                 type: str
@@ -719,6 +711,14 @@ options:
               port:
                 description: A port, or a range like C(80-85). Required for TCP and UDP.
                 type: str
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
               cidrs:
                 description: Sources of an C(in) rule, destinations of an C(out) rule.
                 type: list
@@ -885,14 +885,6 @@ options:
             type: list
             elements: dict
             suboptions:
-              direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that
-                  no rule allows.
-                type: str
-                default: in
-                choices:
-                  - in
-                  - out
               protocol:
                 description: The protocol.
                 type: str
@@ -906,6 +898,14 @@ options:
               port:
                 description: A port, or a range like C(80-85). Required for TCP and UDP.
                 type: str
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
               cidrs:
                 description: Sources of an C(in) rule, destinations of an C(out) rule.
                 type: list
@@ -1060,14 +1060,6 @@ options:
             type: list
             elements: dict
             suboptions:
-              direction:
-                description: With one C(out) rule, Hetzner drops all outbound traffic that
-                  no rule allows.
-                type: str
-                default: in
-                choices:
-                  - in
-                  - out
               protocol:
                 description: The protocol.
                 type: str
@@ -1081,6 +1073,14 @@ options:
               port:
                 description: A port, or a range like C(80-85). Required for TCP and UDP.
                 type: str
+              direction:
+                description: With one C(out) rule, Hetzner drops all outbound traffic that
+                  no rule allows.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
               cidrs:
                 description: Sources of an C(in) rule, destinations of an C(out) rule.
                 type: list

@@ -53,9 +53,9 @@ class Executor:
         self._previous, self._taken = self._taken, set()
         self._waits = [step for step in steps if isinstance(step, Wait)]
         # Machines that fail side by side are one setback.
-        failed = {step.machine.record.pool for step in steps if isinstance(step, Retire) and _is_setback(step)}
-        for pool in failed:
-            self._note_setback(pool)
+        failed = [step.machine for step in steps if isinstance(step, Retire) and _is_setback(step)]
+        for pool, fault in {machine.record.pool: machine.fault for machine in failed}.items():
+            self._note_setback(pool, fault)
         self._launch([step for step in steps if isinstance(step, Create | Launch)], seen)
         for step in steps:
             if not isinstance(step, Wait | Create | Launch | DeleteServer):
@@ -189,10 +189,10 @@ class Executor:
     def _upkeep(self, *, shrunk: bool) -> None:
         self._run.carry_out(self._parts.cloud.plan_upkeep(self._parts.goal.pools.values(), shrunk=shrunk))
 
-    def _note_setback(self, pool: str) -> None:
+    def _note_setback(self, pool: str, fault: str | None) -> None:
         setbacks, spec = self._run.record.setbacks, self._parts.goal.pools[pool].spec
         earlier = setbacks[pool].count if pool in setbacks and setbacks[pool].spec == spec else 0
-        setbacks[pool] = Setback(spec=spec, count=earlier + 1, at=self._run.clock.now())
+        setbacks[pool] = Setback(spec=spec, count=earlier + 1, at=self._run.clock.now(), fault=fault)
 
 
 def _is_setback(step: Retire) -> bool:

@@ -12,11 +12,13 @@ from .version import Version
 class Server:
     id: str
     name: str
-    state: Literal["running", "busy", "stopped", "deleting"]
+    state: Literal["running", "busy", "stopped", "failed", "deleting"]
     private_address: str | None = None
     public_addresses: tuple[str, ...] = ()
     type: str = ""
     zone: str = ""
+    fault: str = ""
+    """The cloud's own words for why it has failed."""
 
     @property
     def addresses(self) -> list[str]:
@@ -71,6 +73,13 @@ class Machine:
     @property
     def leaving(self) -> bool:
         return self.record.leaving is not None
+
+    @property
+    def fault(self) -> str | None:
+        """Why the cloud has given up on its server."""
+        if self.server is None or self.server.state != "failed":
+            return None
+        return f"its server failed: {self.server.fault or 'the cloud gives no reason'}"
 
     @property
     def vanished(self) -> bool:

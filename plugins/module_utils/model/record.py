@@ -80,6 +80,8 @@ class Setback(Stored):
     spec: dict[str, str]
     count: int
     at: float
+    fault: str | None = None
+    """What the cloud said of the last one."""
 
 
 class Condition(Stored):

@@ -42,8 +42,8 @@ def _retirements(founder: Machine | None, goal: Goal, seen: Observation) -> list
     if founder is None:
         # They may have joined the failed founder, and would carry on its cluster beside the new one.
         return [Retire(each, "outdated", "the cluster starts over with a new founder") for each in staying]
-    if founder.vanished:
-        return [Retire(founder, "never-joined", "its server is gone")]
+    if founder.vanished or founder.fault:
+        return [Retire(founder, "never-joined", founder.fault or "its server is gone")]
     outdated = due_for_rollout([each for each in staying if each.record.pool in goal.pools], goal, seen.now)
     if founder.name not in outdated and founder.server and seen.now >= give_up_at(founder, goal, seen):
         return [Retire(founder, "never-joined", f"no API within health.startup_timeout ({seen.api_error})")]

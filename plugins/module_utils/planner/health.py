@@ -14,6 +14,8 @@ def ailment(machine: Machine, seen: Observation) -> str | None:
     """What is wrong with a machine. Only meaningful while the Kubernetes API answers."""
     if machine.server is None:
         return "its server is gone" if machine.vanished else "its server is not created yet"
+    if machine.fault:
+        return machine.fault
     if machine.server.state in ("stopped", "deleting"):
         return f"its server is {machine.server.state}"
     if machine.node is None:
@@ -37,7 +39,7 @@ def available(machine: Machine, seen: Observation) -> bool:
 def give_up_at(machine: Machine, goal: Goal, seen: Observation) -> float:
     """When an ailing machine has had its chance."""
     record, health = machine.record, goal.health
-    if machine.vanished:
+    if machine.vanished or (machine.fault and not machine.joined):
         return seen.now
     if record.ready_at is None:
         started = record.requested_at or record.created_at
@@ -75,7 +77,8 @@ def healing(machines: list[Machine], goal: Goal, seen: Observation) -> list[Reti
             reason = "MachineUnhealthy" if machine.record.ready_at else "MachineStarting"
             steps.append(Wait(reason, f"{machine.name}: {trouble}", until=due))
         elif not machine.joined:
-            steps.append(Retire(machine, "never-joined", f"never joined within health.startup_timeout ({trouble})"))
+            why = machine.fault or f"never joined within health.startup_timeout ({trouble})"
+            steps.append(Retire(machine, "never-joined", why))
         elif machine.vanished or len(unhealthy) <= allowed:
             steps.append(Retire(machine, "unhealthy", f"unhealthy: {trouble}"))
         else:
@@ -104,7 +107,7 @@ def back_off(pool: PoolGoal, seen: Observation) -> Wait | None:
     message = (
         f"{setback.count} new machines of {pool.name} in a row never joined or turned Ready "
         f"(image {pool.spec['image']}, version {pool.spec['version']}); fix or revert the definition, "
-        "or run again later to retry"
+        "or run again later to retry" + (f". Of the last one, {setback.fault}" if setback.fault else "")
     )
     return Wait("MachinesNeverJoin", message, patience=0, until=retry_at)
 

@@ -48,6 +48,8 @@ def _converge(session: Session[Cluster], options: MachineOptions) -> Result:
         return {}
     if server is None:
         _create(session, options)
+    elif server.state == "failed":
+        raise Refusal("ServerFailed", f"{name} has failed ({server.fault}); remove it, and create it again")
     elif (options.type, options.zone or server.zone) != (server.type, server.zone):
         message = f"{name} is a {server.type} in {server.zone}, and is never rebuilt in place; remove it first"
         raise Refusal("FixedSetting", message)

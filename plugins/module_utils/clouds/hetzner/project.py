@@ -4,9 +4,9 @@ from functools import partial
 
 from ...model.changes import Change, Plan
 from ...model.definition import Cluster
-from ...model.errors import Refusal, Rejected, Unknown
-from ...model.record import LATE_ARRIVAL
+from ...model.errors import Refusal, Unknown
 from ...model.run import Run
+from ..ledger import Ledger
 from .api import HetznerApi, HetznerRejected, Json, endpoint_of, token_of
 
 UID_LABEL = "slipway.cluster/uid"
@@ -25,6 +25,7 @@ class Project:
         self.options = cluster.hetzner
         self.run = run
         self.api = HetznerApi(token_of(self.options), endpoint_of(self.options), run)
+        self._ledger = Ledger(run)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -41,8 +42,8 @@ class Project:
         """By mark. A recorded resource that the listing lacks is asked for by ID before it counts as gone."""
         found = [each for each in self.api.list(kind, label_selector=self.selector) if self.owns(each)]
         listed = {str(each["id"]) for each in found}
-        for key, identifier in self.run.record.resources.items():
-            if key.startswith(f"{kind}/") and identifier not in listed and (missed := self.confirm(kind, identifier)):
+        for identifier in self._ledger.recorded(kind).values():
+            if identifier not in listed and (missed := self.confirm(kind, identifier)):
                 found.append(missed)
         return found
 
@@ -78,40 +79,21 @@ class Project:
         )
 
     def remember(self, kind: str, resource: Json) -> None:
-        record, key = self.run.record, f"{kind}/{resource['name']}"
-        record.resources[key] = str(resource["id"])
-        record.pending.pop(key, None)
+        self._ledger.remember(kind, resource["name"], resource)
 
     def create(self, kind: str, body: Json) -> Json:
-        """Names are not known to be unique for every kind, so an unanswered create is waited out, not resent."""
-        key, record = f"{kind}/{body['name']}", self.run.record
-        reply, resource = {}, self._late_arrival(key)
-        if resource is None:
-            record.pending[key] = self.run.clock.now()
-            self.run.save()
-            try:
-                reply = self.api.write("POST", f"/{kind}", {**body, "labels": self.labels | body.get("labels", {})})
-                resource = reply[kind.removesuffix("s")]
-            except (Rejected, Refusal):
-                del record.pending[key]
-                raise
-            except Unknown:
-                if (resource := self._late_arrival(key)) is None:
-                    raise
-        self.remember(kind, resource)
-        self.run.save()
+        reply: Json = {}
+
+        def send() -> Json:
+            reply.update(self.api.write("POST", f"/{kind}", {**body, "labels": self.labels | body.get("labels", {})}))
+            return dict(reply[kind.removesuffix("s")])
+
+        resource = self._ledger.create(kind, body["name"], send, partial(self._look, kind))
         self.api.finish(reply)
         return resource
 
     def delete(self, kind: str, resource: Json, *, also_repeat: str | None = None) -> None:
-        # Forgotten first: a record of resources that are all gone would look like the wrong project's token.
-        record = self.run.record
-        record.resources = {
-            key: identifier
-            for key, identifier in record.resources.items()
-            if not (key.startswith(f"{kind}/") and identifier == str(resource["id"]))
-        }
-        self.run.save()
+        self._ledger.forget(kind, resource["id"])
         try:
             self.api.write("DELETE", f"/{kind}/{resource['id']}", also_repeat=also_repeat)
         except HetznerRejected as error:
@@ -123,27 +105,14 @@ class Project:
 
     def to_remove(self, kind: str) -> list[Json]:
         """Ours, once no create of this kind can still be on its way."""
-        if not self.run.read_only:
-            for key in [key for key in self.run.record.pending if key.startswith(f"{kind}/")]:
-                if late := self._late_arrival(key):
-                    self.remember(kind, late)
+        self._ledger.settle(kind, partial(self._look, kind))
         return self.ours(kind)
 
     def plan_deletion(self, plan: Plan, kind: str, resource: Json) -> None:
         plan.add(Change("remove", title_of(kind), resource["name"]), partial(self.delete, kind, resource))
 
-    def _late_arrival(self, key: str) -> Json | None:
-        kind, name = key.split("/", 1)
-        pending = self.run.record.pending
-        while key in pending:
-            expired = self.run.clock.now() > pending[key] + LATE_ARRIVAL
-            if found := [each for each in self.api.list(kind, name=name) if self.owns(each)]:
-                return found[0]
-            if expired:
-                del pending[key]
-            else:
-                self.run.sleep(5)
-        return None
+    def _look(self, kind: str, name: str) -> Json | None:
+        return next(filter(self.owns, self.api.list(kind, name=name)), None)
 
 
 def blocked_by(kind: str, resource: Json, users: list[str]) -> Refusal:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from .base import AnyCase, Cidr, Cidr4, CommaSeparated, Port, Section, Text, Trimmed, Word, matching, option
+from .access import PortRule
+from .base import AnyCase, Cidr, Cidr4, CommaSeparated, Port, Section, Text, Trimmed, Word, option
 
 _PRIVATE_RANGES = [IPv4Network(cidr) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
 
@@ -28,31 +29,15 @@ class HetznerNetwork(Section):
         return self
 
 
-class FirewallRule(Section):
+class FirewallRule(PortRule):
     direction: Annotated[Literal["in", "out"], AnyCase] = option(
         "in", "With one `out` rule, Hetzner drops all outbound traffic that no rule allows."
     )
     protocol: Annotated[Literal["tcp", "udp", "icmp", "esp", "gre"], AnyCase] = option("tcp", "The protocol.")
-    port: Annotated[Trimmed, matching(r"\d{1,5}(-\d{1,5})?", "a port or a range like 80-85")] | None = option(
-        None, "A port, or a range like `80-85`. Required for TCP and UDP."
-    )
     cidrs: Annotated[list[Cidr], CommaSeparated] = option(
         ..., "Sources of an `in` rule, destinations of an `out` rule.", min_length=1, max_length=100
     )
     description: Text | None = option(None, "Shown in Hetzner's console.", max_length=255)
-
-    @property
-    def ports(self) -> range:
-        first, _, last = (self.port or "").partition("-")
-        return range(int(first), int(last or first) + 1) if first else range(0)
-
-    @model_validator(mode="after")
-    def _port_fits_protocol(self) -> Self:
-        if (self.protocol in ("tcp", "udp")) != (self.port is not None):
-            raise ValueError("tcp and udp rules need a port, and other protocols take none")
-        if self.port and not (self.ports and self.ports[0] >= 1 and self.ports[-1] <= 65535):
-            raise ValueError(f"port {self.port} must lie in 1-65535, with the lower end first")
-        return self
 
 
 class Firewall(Section):
