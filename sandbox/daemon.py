@@ -24,6 +24,7 @@ from sandbox.journal import Journal
 from sandbox.launcher import Record
 from sandbox.settings import Settings
 from sandbox.simulator import Facilities, NoMachines, Simulator
+from sandbox.stackit.service import Stackit
 
 
 async def serve(directory: Path, settings: Settings) -> None:
@@ -38,7 +39,7 @@ async def serve(directory: Path, settings: Settings) -> None:
         hypervisor = _hypervisor(directory, settings, faults)
         stack.push_async_callback(hypervisor.close)
         facilities = Facilities(settings, addresses, hypervisor, faults, Journal(directory), directory)
-        clouds: list[Simulator] = [Hetzner(facilities)]
+        clouds: list[Simulator] = [Hetzner(facilities), Stackit(facilities)]
 
         env = _common_environment(directory)
         for cloud in clouds:

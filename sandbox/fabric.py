@@ -22,9 +22,15 @@ class Host:
     provider_id: str
     user_data: str
     address: str
-    """The loopback address that the machine listens on, which is also its public address."""
+    """The loopback address that the machine listens on, which is also its public address unless it is behind NAT."""
     private_address: str | None = None
     """Shown in replies and never dialled."""
+    behind_nat: bool = False
+    """Its one interface has the private address, and `address` merely stands for that."""
+
+    def own_addresses(self) -> list[str]:
+        """What the machine finds on its interfaces, the default route's first."""
+        return [each for each in (None if self.behind_nat else self.address, self.private_address) if each]
 
 
 class Cloud(Protocol):

@@ -81,9 +81,34 @@ class BootstrapHold(Fault):
     """Relative to the call's taking effect."""
 
 
-AnyFault = (
-    Refusal | LostReply | Hold | Omission | FailedAction | NoCapacity | Quota | Revocation | RateLimit | BootstrapHold
-)
+class TokenLifetime(Fault):
+    kind: Literal["token_lifetime"]
+    seconds: int = Field(ge=1)
+
+
+class ServerStatus(Fault):
+    kind: Literal["server_status"]
+    name: str
+    status: str | None = None
+    power_status: str | None = None
+    message: str | None = None
+
+
+class BalancerStatus(Fault):
+    kind: Literal["load_balancer_status"]
+    name: str
+    status: str
+    error_type: str | None = None
+
+
+class ForeignServer(Fault):
+    kind: Literal["foreign_server"]
+    name: str = "a_b"
+
+
+OnRequests = Refusal | LostReply | Hold | Omission | FailedAction
+OnAccounts = NoCapacity | Quota | Revocation | RateLimit | TokenLifetime
+AnyFault = OnRequests | OnAccounts | ServerStatus | BalancerStatus | ForeignServer | BootstrapHold
 FAULT: TypeAdapter[AnyFault] = TypeAdapter(Annotated[AnyFault, Field(discriminator="kind")])
 F = TypeVar("F", bound=Fault)
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sandbox.hetzner.errors import ApiError, Json
-from sandbox.hetzner.latency import Profile
 from sandbox.hetzner.model import Resource, new_id, now
+from sandbox.latency import Profile
 
 log = logging.getLogger(__name__)
 

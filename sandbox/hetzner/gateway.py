@@ -11,9 +11,9 @@ from sandbox.hetzner import firewalls, load_balancers, lookups, networks, placem
 from sandbox.hetzner.accounts import CONSOLE, Accounts, Token
 from sandbox.hetzner.calls import Call, Handler
 from sandbox.hetzner.errors import ApiError, Json
-from sandbox.hetzner.latency import PROFILES
 from sandbox.hetzner.project import CLOUD, Project
 from sandbox.journal import NO_REPLY
+from sandbox.latency import PROFILES
 from sandbox.simulator import Facilities
 
 BASE_PATH = "/v1"

@@ -3,9 +3,9 @@
 from sandbox.fabric import Cloud
 from sandbox.hetzner import labels, model, traffic
 from sandbox.hetzner.actions import Actions
-from sandbox.hetzner.latency import PROFILES
 from sandbox.hetzner.model import Resource, Table
 from sandbox.hetzner.rate_limit import RequestBudget
+from sandbox.latency import PROFILES
 from sandbox.simulator import Facilities
 
 CLOUD = "hetzner"

@@ -1,13 +1,8 @@
 """SSH keys."""
 
-import base64
-import hashlib
-
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_ssh_public_key
 from pydantic import Field
 
+from sandbox import ssh
 from sandbox.hetzner.calls import Body, Call, Collection, Name
 from sandbox.hetzner.errors import Json, invalid, taken
 from sandbox.hetzner.labels import Labels
@@ -22,7 +17,7 @@ class Create(Body):
 
 
 def seed(project: Project, name: str) -> None:
-    public_key = Ed25519PrivateKey.generate().public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
+    public_key = ssh.new_public_key()
     project.ssh_keys.add(
         SshKey(name=name, labels={}, public_key=public_key, fingerprint=_fingerprint(public_key), seeded=True)
     )
@@ -47,11 +42,9 @@ def delete(call: Call) -> None:
 
 
 def _fingerprint(public_key: str) -> str:
-    try:
-        load_ssh_public_key(public_key.encode())
-    except (ValueError, UnsupportedAlgorithm) as error:
-        raise invalid("public_key", "not an OpenSSH public key") from error
-    return hashlib.md5(base64.b64decode(public_key.split()[1]), usedforsecurity=False).digest().hex(":")
+    if fingerprint := ssh.fingerprint(public_key):
+        return fingerprint
+    raise invalid("public_key", "not an OpenSSH public key")
 
 
 SSH_KEYS = Collection("ssh_key", lambda project: project.ssh_keys, show)

@@ -8,8 +8,16 @@ import requests
 
 from sandbox import journal, launcher
 from sandbox.settings import Latency, Settings, Timing
+from sandbox.stackit.catalogue import PROJECT_IDS, REGION
 
 ACTION_TIMEOUT = 60
+
+
+def _send(method: str, url: str, token: str, body: object = None) -> requests.Response:
+    with requests.Session() as session:
+        session.trust_env = False
+        headers = {"Authorization": f"Bearer {token}"}
+        return session.request(method, url, json=body, headers=headers, timeout=ACTION_TIMEOUT)
 
 
 class HetznerError(Exception):
@@ -21,6 +29,12 @@ class HetznerError(Exception):
         self.status = status
 
 
+class StackitError(Exception):
+    def __init__(self, status: int, reply: dict[str, Any]) -> None:
+        super().__init__(f"{status}: {reply}")
+        self.status = status
+
+
 class Sandbox:
     def __init__(self, directory: Path) -> None:
         """Joins the sandbox that runs in `directory`."""
@@ -28,6 +42,7 @@ class Sandbox:
         self._record = launcher.connect(self.directory)
         self.env = self._record.env
         self.tokens = self._record.tokens["hetzner"]
+        self.stackit_keys = self._record.tokens["stackit"]
 
     @classmethod
     def up(cls, directory: Path, machines: bool = True, timing: Timing = "fast", latency: Latency = "none") -> Self:
@@ -86,11 +101,7 @@ class Sandbox:
 
     def hetzner(self, method: str, path: str, body: object = None, *, token: str = "console", wait: bool = True) -> Any:
         """Calls the API and waits for the actions it starts. As `console`, the call is not logged or faulted."""
-        with requests.Session() as session:
-            session.trust_env = False
-            headers = {"Authorization": f"Bearer {self.tokens[token]}"}
-            url = self.env["HCLOUD_ENDPOINT"] + path
-            response = session.request(method, url, json=body, headers=headers, timeout=ACTION_TIMEOUT)
+        response = _send(method, self.env["HCLOUD_ENDPOINT"] + path, self.tokens[token], body)
         reply = response.json() if response.content else {}
         if not response.ok:
             raise HetznerError(reply["error"], response.status_code)
@@ -100,6 +111,37 @@ class Sandbox:
             ):
                 self._await_action(action, token)
         return reply
+
+    def stackit(
+        self, service: str, method: str, path: str, body: object = None, *, project: str = "main", wait: bool = True
+    ) -> Any:
+        """Calls `iaas` or `loadbalancer` as a person at the console, which is not logged or faulted.
+
+        A path that does not start with /v2 lies under the project and region. A change is waited for, and the reply
+        to a POST that creates something is that resource as it then is.
+        """
+        scope = "" if path.startswith("/v2") else f"/v2/projects/{PROJECT_IDS[project]}/regions/{REGION}"
+        url = self.env[f"STACKIT_{service.upper()}_ENDPOINT"] + scope + path
+        response = _send(method, url, self.stackit_keys["console"], body)
+        reply = response.json() if response.content else {}
+        if not response.ok:
+            raise StackitError(response.status_code, reply)
+        if method == "GET" or not wait:
+            return reply
+        if method == "POST" and reply:
+            return self._settled(f"{url}/{reply.get('id') or reply['name']}")
+        self._settled(url.removesuffix(path) + "/".join(path.split("/")[:3]))
+        return reply
+
+    def _settled(self, url: str) -> Any:
+        deadline = time.monotonic() + ACTION_TIMEOUT
+        while True:
+            resource = _send("GET", url, self.stackit_keys["console"]).json()
+            if not resource.get("status", "").endswith("ING"):
+                return resource
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{url} is still {resource['status']}")
+            time.sleep(0.04)
 
     def _await_action(self, action: dict[str, Any], token: str) -> None:
         deadline = time.monotonic() + ACTION_TIMEOUT

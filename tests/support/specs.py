@@ -81,7 +81,9 @@ def _problems(path_item: Schema, exchange: Exchange) -> Iterator[str]:
     status = exchange["status"]
     if status != NO_REPLY:
         names = [str(status), f"{status // 100}xx", *(["default"] if status >= 400 else [])]
-        response = next(filter(None, map(operation["responses"].get, names)), None)
+        listed = list(filter(None, map(operation["responses"].get, names)))
+        # An error that is listed without a body has the default one.
+        response = next((each for each in listed if each.get("content")), listed[0] if listed else None)
         if response:
             yield from _body_problems("reply", response, exchange["reply"])
         elif status not in GATEWAY_STATUSES:
@@ -112,7 +114,7 @@ def _typed(schema: Schema, text: str) -> object:
 
 def _body_problems(label: str, described: Schema, value: Any) -> Iterator[str]:
     content = described.get("content", {})
-    schema = (content.get("application/json") or content.get("*/*", {})).get("schema")
+    schema = (content.get("application/json") or content.get("text/plain", {})).get("schema")
     if schema is None:
         if value:
             yield f"{label}: none is expected"

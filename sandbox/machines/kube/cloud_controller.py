@@ -29,6 +29,7 @@ class CloudController(ABC):
         self._deployments = Mirror(api, deployments, f"metadata.name={self.name}")
         self._secrets = Mirror(api, "/api/v1/namespaces/kube-system/secrets")
         self._services = Mirror(api, "/api/v1/services")
+        self.watched = [self._deployments, self._secrets, self._services]
         self._balancers: dict[str, tuple[dict[int, int], list[str]]] = {}
 
     @abstractmethod
@@ -39,15 +40,18 @@ class CloudController(ABC):
     def addresses(self, host: Host) -> dict[str, str]:
         """A Node's addresses, by type."""
 
+    def provider_ids(self, host: Host) -> list[str]:
+        """The forms by which a Node may name this server."""
+        return [host.provider_id]
+
     def balancer_key(self, service: Object) -> str:
         """What its cloud knows this Service's load balancer by."""
         return str(service["metadata"]["uid"])
 
     async def run(self) -> None:
-        own = (self._deployments, self._secrets, self._services)
         await tasks.race(
-            *(mirror.run(self._machine) for mirror in own),
-            control(self._machine, self.name, self._step, self._nodes, self._pods, *own),
+            *(mirror.run(self._machine) for mirror in self.watched),
+            control(self._machine, self.name, self._step, self._nodes, self._pods, *self.watched),
         )
 
     async def _step(self) -> None:
@@ -57,7 +61,7 @@ class CloudController(ABC):
         if hosts is None:
             raise Failure(f"idle: the cloud rejects its {self.credential_source}")
         self._machine.log.changed(self.name, "running")
-        by_id = {host.provider_id: host for host in hosts}
+        by_id = {provider_id: host for host in hosts for provider_id in self.provider_ids(host)}
         by_name = {host.name: host for host in hosts}
         targets = []
         for node in self._nodes:
@@ -133,7 +137,7 @@ class CloudController(ABC):
             path,
             {
                 "metadata": {"labels": labels, "resourceVersion": node["metadata"]["resourceVersion"]},
-                "spec": {"providerID": host.provider_id, "taints": taints},
+                "spec": {"providerID": node["spec"].get("providerID") or host.provider_id, "taints": taints},
             },
         )
 

@@ -14,11 +14,13 @@ from sandbox.machines.kube.cloud_controller import CloudController
 from sandbox.machines.kube.cluster import Cluster
 from sandbox.machines.kube.hetzner_controller import HetznerController
 from sandbox.machines.kube.scheduler import Scheduler
+from sandbox.machines.kube.stackit_controller import StackitController
 from sandbox.machines.machine import Failure, Machine
 
 TLS = "/etc/kubernetes/pki"
 CLOUD_CONTROLLERS: dict[str, type[CloudController]] = {
     "hetzner": HetznerController,
+    "stackit": StackitController,
 }
 
 

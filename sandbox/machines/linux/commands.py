@@ -20,7 +20,7 @@ async def ip(machine: Machine, arguments: list[str]) -> str:
     private = machine.host.private_address
     interfaces = (
         ("lo", "127.0.0.1", "/8 scope host"),
-        ("eth0", machine.host.address, "/32 metric 100 scope global dynamic"),
+        ("eth0", None if machine.host.behind_nat else machine.host.address, "/32 metric 100 scope global dynamic"),
         ("enp7s0", private, f"/32 brd {private} scope global dynamic"),
     )
     return "".join(

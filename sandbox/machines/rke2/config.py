@@ -32,10 +32,10 @@ class Config:
         self._machine = machine
         self._values = _merge_files(machine)
         self.node_name = (self.text("node-name") or machine.disk.read("/etc/hostname")).strip().lower()
-        self.node_ip = self.text("node-ip").split(",")[0] or machine.host.address
+        self.node_ip = self.text("node-ip").split(",")[0] or machine.host.own_addresses()[0]
         self.node_password = machine.disk.remember("/etc/rancher/node/password", secrets.token_hex(16))
         self.external_cloud = self.text("cloud-provider-name") == "external"
-        if self.node_ip not in (machine.host.address, machine.host.private_address):
+        if self.node_ip not in machine.host.own_addresses():
             raise Failure(f"node-ip {self.node_ip} is not an address of this machine")
         if self.external_cloud and self.text("node-external-ip"):
             raise Failure("can't set node-external-ip while using cloud provider")

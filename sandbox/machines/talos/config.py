@@ -81,11 +81,10 @@ class Config:
 
     def addresses(self) -> list[str]:
         """The public one first: it is what Talos may pick when it is told nothing."""
-        host = self._machine.host
-        return [address for address in (host.address, host.private_address) if address]
+        return self._machine.host.own_addresses()
 
     def own_names(self) -> list[str]:
-        return [*self.addresses(), self.hostname, self.fqdn]
+        return [*dict.fromkeys([self._machine.host.address, *self.addresses()]), self.hostname, self.fqdn]
 
     def apid_names(self) -> list[str]:
         return [*self.own_names(), *self.get("machine.certSANs", [])]

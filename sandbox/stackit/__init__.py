@@ -1,0 +1,1 @@
+"""STACKIT: the token service, the IaaS API and the load balancer API."""
