@@ -15,3 +15,4 @@ action_groups:
     - kubelet_csr
     - machine_pools
     - rke2_control_plane
+    - talos_control_plane

@@ -31,6 +31,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -88,6 +92,10 @@ options:
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
     type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
@@ -163,6 +171,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -224,6 +236,10 @@ options:
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
     type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
@@ -442,6 +458,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -617,6 +637,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -791,6 +815,10 @@ options:
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
     type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
@@ -979,6 +1007,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -1154,6 +1186,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -1242,6 +1278,10 @@ options:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
     type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.
@@ -1278,6 +1318,10 @@ options:
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
     type: dict
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
@@ -1472,6 +1516,115 @@ options:
                 description: Unencrypted PEM private key.
                 type: str
                 required: true
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
+    type: dict
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+  confirm:
+    description: 'With C(state: absent), the cluster''s exact name must be in this list.
+      By default, C(slipway_confirm).'
+    type: list
+    elements: str
+"""
+
+    TALOS_CONTROL_PLANE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+    type: dict
+    suboptions:
+      version:
+        description: The Talos version in the image, if the image's name does not have
+          it as in C(talos-v1.12).
+        type: str
+      config_patches:
+        description: RFC 6902 operations on the machine configuration's main document,
+          applied first.
+        type: list
+        elements: dict
+      strategic_patches:
+        description: Strategic merge patches, as dictionaries or as YAML text.
+        type: list
+        elements: raw
+      contract:
+        description: The Talos version whose configuration format and defaults are used.
+          By default, the newest that both the images and C(talosctl) know when the cluster
+          is made. Fixed for the cluster's life.
+        type: str
+      cni:
+        description: With C(none), bring one in C(slipway_addons.manifests). Fixed for the
+          cluster's life.
+        type: str
+        default: flannel
+        choices:
+          - flannel
+          - none
+      secrets_bundle:
+        description: What C(talosctl gen secrets) writes, as a dictionary or as text. By
+          default, one is generated.
+        type: raw
   network:
     description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
       in docs/definition.md.

@@ -17,6 +17,10 @@ def cloud_for(cluster: Cluster, run: Run, ports: Ports) -> Cloud:
 
 
 def distribution_for(cluster: Cluster, run: Run, api: KubernetesApi) -> Distribution:
+    if cluster.distribution == "talos":
+        from .distributions.talos.distribution import TalosDistribution
+
+        return TalosDistribution(cluster, run)
     from .distributions.rke2.distribution import Rke2Distribution
 
     return Rke2Distribution(cluster, run, api)

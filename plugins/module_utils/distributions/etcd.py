@@ -17,6 +17,7 @@ class Report:
     leader_id: str
     members: list[Member]
     errors: list[str]
+    failing_services: tuple[str, ...] | None = None
 
 
 def member_from(entry: Any, node_name: str) -> Member:
@@ -37,14 +38,22 @@ def combined(answers: Mapping[str, Report | str]) -> list[Member]:
     views = {frozenset(member.id for member in report.members) for report in reports.values()}
     if len(views) > 1:
         raise Unknown("EtcdUnreachable", "the members disagree on who belongs to the cluster")
+    if len({report.leader_id for report in reports.values()}) > 1:
+        raise Unknown("EtcdUnreachable", "the members disagree on who leads")
     first = next(iter(reports.values()))
 
-    def fault(member: Member) -> str | None:
-        if report := reports.get(member.id):
-            return f"reports {', '.join(report.errors)}" if report.errors else None
-        return f"does not answer ({answers.get(member.node_name, 'it has no running node')})"
+    def measured(member: Member) -> Member:
+        report = reports.get(member.id)
+        if report is None:
+            return replace(member, fault=f"does not answer ({answers.get(member.node_name, 'it has no running node')})")
+        return replace(
+            member,
+            leader=member.id == report.leader_id,
+            fault=f"reports {', '.join(report.errors)}" if report.errors else None,
+            failing_services=report.failing_services,
+        )
 
-    return [replace(member, leader=member.id == first.leader_id, fault=fault(member)) for member in first.members]
+    return [measured(member) for member in first.members]
 
 
 def successor_among(machines: Sequence[Machine], leaver: Member) -> Machine:

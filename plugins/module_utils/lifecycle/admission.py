@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..model.definition import API_PORT, Cluster, Definition, variable_of
+from ..model.definition import API_PORT, Cluster, variable_of
 from ..model.errors import InvalidDefinition, Refusal
 from ..model.observation import Server
 from ..model.ports import KUBERNETES, Ports
@@ -76,13 +76,12 @@ def check_credentials_see_cluster(run: Run, cloud: Cloud) -> None:
 
 def check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution: Distribution | None) -> None:
     record = run.record
-    control_plane = cluster.control_plane if isinstance(cluster, Definition) else None
     wanted: dict[str, Any] = {
         "slipway_distribution": cluster.distribution,
         **{f"slipway_network.{key}": value for key, value in cluster.network},
         **{f"slipway_endpoint.{key}": value for key, value in cluster.endpoint},
         **cloud.fixed_settings(),
-        **(distribution.fixed_settings(control_plane) if distribution else {}),
+        **(distribution.fixed_settings() if distribution else {}),
     }
     if record.endpoint and cluster.endpoint.host == record.endpoint[0]:
         del wanted["slipway_endpoint.host"]
@@ -103,7 +102,7 @@ def check_definition(parts: Parts) -> None:
     for running in running_versions(record, control_plane=True).values():
         if record.newest_minor < goal.control_plane.version.minor:
             parts.distribution.check_upgrade(running, goal.control_plane.version)
-    parts.distribution.check(parts.cloud.environment)
+    parts.distribution.check(parts.definition, parts.cloud.environment)
     # A pool that has run as it is defined is not held up by a type or image that has since been retired.
     proven = [(machine.pool, machine.spec) for machine in record.machines.values() if machine.server_id]
     for pool in goal.pools.values():

@@ -16,6 +16,7 @@ from ..planner.steps import (
     DeleteServer,
     Drain,
     Forget,
+    Found,
     Latch,
     Launch,
     Mark,
@@ -116,6 +117,8 @@ class Executor:
                 self._observer.servers_changed()
                 parts.cloud.start_servers([machine.server])
                 run.report(step.change())
+            case Found(founder):
+                parts.distribution.found(founder)
             case Latch(founder):
                 run.record.founded_at = founder.record.joined_at = run.clock.now()
                 run.record.newest_minor = founder.version.minor
@@ -207,6 +210,6 @@ def _subject(step: Step) -> str:
             return f"the removal of etcd member {member.node_name or member.id}"
         case Start(machine) | Latch(machine) | Mark(machine) | Retire(machine) | Drain(machine):
             return f"{type(step).__name__} {machine.name}"
-        case DeleteServer(machine) | DeleteNode(machine) | Forget(machine):
+        case DeleteServer(machine) | DeleteNode(machine) | Forget(machine) | Found(machine):
             return f"{type(step).__name__} {machine.name}"
     return type(step).__name__

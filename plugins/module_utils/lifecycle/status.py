@@ -95,6 +95,9 @@ def _note_etcd(run: Run, seen: Observation) -> None:
         if each.fault or each.learner
     ]
     _set(run, "EtcdClusterHealthy", "EtcdUnhealthy", troubles)
+    if any(each.failing_services is not None for each in seen.members):
+        failing = [f"{each.node_name}: {service}" for each in seen.members for service in each.failing_services or ()]
+        _set(run, "ControlPlaneComponentsHealthy", "ServicesUnhealthy", failing)
 
 
 def _set(run: Run, kind: str, reason: str, problems: list[str]) -> None:

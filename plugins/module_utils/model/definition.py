@@ -9,6 +9,7 @@ from .options.base import AnyCase, Cidr4, DnsLabel, HostName, Number, Port, Sect
 from .options.hetzner import Hetzner
 from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
 from .options.rke2 import Rke2
+from .options.talos import Talos
 
 CONTROL_PLANE = "control-plane"
 API_PORT = 6443
@@ -61,15 +62,16 @@ class Cluster(Named):
     """The part of a definition that says nothing about machines, which is all that infrastructure needs."""
 
     cloud: Annotated[Literal["hetzner"], AnyCase] = option(..., "The cloud.")
-    distribution: Annotated[Literal["rke2"], AnyCase] | None = option(None, "The Kubernetes distribution.")
+    distribution: Annotated[Literal["rke2", "talos"], AnyCase] | None = option(None, "The Kubernetes distribution.")
     hetzner: Hetzner = option(Hetzner, "Hetzner Cloud settings.")
     rke2: Rke2 = option(Rke2, "RKE2 settings for all pools. A change replaces the machines that it concerns.")
+    talos: Talos = option(Talos, "Talos settings for all pools. A change of a patch replaces the machines.")
     network: Network = option(Network, "Kubernetes' own networks. Fixed for the cluster's life.")
     endpoint: Endpoint = option(Endpoint, "Where clients reach the API. Fixed for the cluster's life.")
 
 
 class Definition(Cluster):
-    distribution: Annotated[Literal["rke2"], AnyCase] = option(..., "The Kubernetes distribution.")
+    distribution: Annotated[Literal["rke2", "talos"], AnyCase] = option(..., "The Kubernetes distribution.")
     version: FullVersion = option(..., "Kubernetes version, such as `v1.34.3` or `v1.34.3+rke2r1`.")
     control_plane: Pool = option(..., "The control-plane machines.")
     workers: dict[DnsLabel, Pool] = option({}, "Worker pools by name, each with the keys of `control_plane`.")

@@ -49,6 +49,8 @@ class Member:
     leader: bool = False
     fault: str | None = None
     """Why it did not pass its health check."""
+    failing_services: tuple[str, ...] | None = None
+    """Of its machine; None where the distribution does not tell."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .changes import Plan
+from .definition import Definition
 from .errors import SlipwayError
 from .goal import PoolGoal
 from .observation import Machine, Member, Node, Server
@@ -147,9 +148,9 @@ class Distribution(Protocol):
 
     def machine_settings(self, pool: Pool, *, control_plane: bool) -> dict[str, Any]: ...
 
-    def fixed_settings(self, control_plane: Pool | None) -> dict[str, Any]: ...
+    def fixed_settings(self) -> dict[str, Any]: ...
 
-    def check(self, environment: NodeEnvironment) -> None:
+    def check(self, definition: Definition, environment: NodeEnvironment) -> None:
         """Refuse settings that cannot work on this cloud, or with the keys that the cluster has."""
 
     def check_upgrade(self, running: Version, wanted: Version) -> None:
@@ -158,6 +159,12 @@ class Distribution(Protocol):
     def new_keys(self) -> Keys: ...
 
     def user_data(self, boot: Boot) -> str: ...
+
+    def found(self, founder: Machine) -> None:
+        """Whatever the first machine needs, beyond its user data, to start the cluster. Can be repeated."""
+
+    def plan_client_config(self) -> Plan:
+        """What keeps the distribution's own client files current. Its facts are their expiry times."""
 
     def members(self, machines: Sequence[Machine]) -> list[Member]:
         """etcd's own member list, with each member's health as measured now."""

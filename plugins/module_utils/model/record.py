@@ -120,6 +120,7 @@ class Record(Stored):
     pending: dict[str, float] = {}
     """When a create was sent whose outcome is not known yet, by `kind/name`."""
     cloud_notes: dict[str, Any] = {}
+    distribution_notes: dict[str, Any] = {}
     service_uids: list[str] = []
     addons: dict[str, str] = {}
     status: Status = Field(default_factory=Status)

@@ -7,7 +7,7 @@ from . import departure
 from .health import ailment, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
 from .placement import victim_among
-from .quorum import addition_obstacle, removal_obstacle
+from .quorum import addition_obstacle, has_majority, removal_obstacle
 from .steps import RemoveMember, Retire, Step, Wait
 from .upkeep import api_wait, balancing, creations, launches, markings
 
@@ -17,9 +17,7 @@ def plan(goal: Goal, seen: Observation) -> list[Step]:
         return [Wait("NotFounded", "the cluster is not founded yet", patience=0)]
     machines = seen.control_plane
     refuse_if_all_members_lost(seen)
-    # While the API is silent, a machine may have joined without our knowing, and be the one that can answer.
-    serving = [each for each in machines if (each.joined or seen.api_error) and not each.leaving]
-    if repairs := restarts(machines, seen.now) + balancing(serving, seen):
+    if repairs := restarts(machines, seen.now) + balancing(_serving(seen), seen):
         return repairs
     if seen.api_error:
         return [api_wait(seen, goal.health.unhealthy_after)]
@@ -27,7 +25,23 @@ def plan(goal: Goal, seen: Observation) -> list[Step]:
     if seen.members is None:
         message = f"etcd's members are unknown ({seen.etcd_error}), so none is added or removed"
         return [*marks, Wait("EtcdUnreachable", message, goal.health.startup_timeout)]
-    return marks + (_strangers(seen) or _membership(goal, seen) or scheduling_waits(machines, seen))
+    return marks + (_strangers(seen) or _membership(goal, seen) or _last_waits(goal, seen))
+
+
+def _serving(seen: Observation) -> list[Machine]:
+    """An API server whose etcd has failed still passes a TCP check, and hangs every request that it is sent."""
+    # While the API is silent, a machine may have joined without our knowing, and be the one that can answer.
+    able = [each for each in seen.control_plane if (each.joined or seen.api_error) and not each.leaving]
+    sound = [each for each in able if each.record.suspected is None]
+    return sound if has_majority(len(sound), len(able)) else able
+
+
+def _last_waits(goal: Goal, seen: Observation) -> list[Step]:
+    return scheduling_waits(seen.control_plane, seen) + [
+        Wait("ServicesUnhealthy", f"{each.node_name}: its service {service} is unhealthy", goal.health.unhealthy_after)
+        for each in seen.members or ()
+        for service in each.failing_services or ()
+    ]
 
 
 def refuse_if_all_members_lost(seen: Observation) -> None:

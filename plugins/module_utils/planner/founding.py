@@ -7,7 +7,7 @@ from ..model.observation import Machine, Observation
 from .departure import server_removal
 from .health import give_up_at, restarts
 from .outdated import due_for_rollout
-from .steps import Create, Forget, Latch, Retire, Step, Wait
+from .steps import Create, Forget, Found, Latch, Retire, Step, Wait
 from .upkeep import balancing, creations, launches
 
 
@@ -29,7 +29,7 @@ def plan(goal: Goal, seen: Observation) -> list[Step]:
         return launches([founder])
     missing = [step for step in _missing(goal, seen) if isinstance(step, Create)]
     upkeep = launches(machines) + restarts(machines, seen.now) + balancing([founder], seen)
-    return [*missing, *upkeep, _api_wait(founder, goal, seen)]
+    return [*missing, *upkeep, Found(founder), _api_wait(founder, goal, seen)]
 
 
 def _missing(goal: Goal, seen: Observation) -> list[Step]:

@@ -47,6 +47,11 @@ class Start:
 
 
 @dataclass(frozen=True)
+class Found:
+    founder: Machine
+
+
+@dataclass(frozen=True)
 class Latch:
     """The cluster exists. From here on it is never founded again."""
 
@@ -114,6 +119,7 @@ Step = (
     | Create
     | Launch
     | Start
+    | Found
     | Latch
     | Balance
     | Mark

@@ -26,6 +26,7 @@ TASKS: dict[str, Task] = {
     "kubelet_csr": machines.CERTIFICATE_REQUESTS,
     "machine_pools": machines.POOLS,
     "rke2_control_plane": machines.control_plane_task("rke2"),
+    "talos_control_plane": machines.control_plane_task("talos"),
 }
 
 # All that removal needs of a cloud's section, so that a definition which has gone wrong cannot prevent it.

@@ -100,6 +100,7 @@ def _expiries(session: Session[Definition]) -> dict[str, float]:
     expiries = {name: pki.expiry_of(each.certificate) for name, each in record.keys.authorities.items()}
     if kubeconfig := expiry_of(run.store.read_file("kubeconfig"), run.endpoint, record.keys):
         expiries["kubeconfig"] = kubeconfig
+    expiries |= session.parts.distribution.plan_client_config().facts
     if (lifetime := session.parts.goal.certificate_lifetime) and record.machines:
         expiries["oldest machine"] = min(machine.created_at for machine in record.machines.values()) + lifetime
     return expiries

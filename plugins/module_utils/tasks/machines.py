@@ -21,6 +21,8 @@ def _converge(scope: Scope, session: Session[Definition], options: Confirmed) ->
     # A plan's checks are made by cluster_record; repeating them would only spend requests.
     if not session.run.read_only:
         session.admit()
+    if scope is CONTROL_PLANE and (session.run.record.founded_at or session.run.read_only):
+        session.run.carry_out(session.parts.distribution.plan_client_config())
     waits = converge(session.parts, scope)
     return {
         "unfinished": session.leave_unfinished(scope.name, waits),

@@ -29,6 +29,10 @@ argument_specs:
         description: RKE2 settings for all pools. A change replaces the machines that
           it concerns. See C(slipway_rke2) in docs/definition.md.
         type: raw
+      slipway_talos:
+        description: Talos settings for all pools. A change of a patch replaces the machines.
+          See C(slipway_talos) in docs/definition.md.
+        type: raw
       slipway_network:
         description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
           in docs/definition.md.

@@ -8,6 +8,7 @@ import yaml
 from ...model.definition import Cluster
 from ...model.options.rke2 import Rke2Node
 from ...model.protocols import Boot
+from ..metadata import SHIELD_COMMANDS
 from .cni import chart_config
 from .config import node_config
 
@@ -22,13 +23,7 @@ _AUTHORITY_FILES = {
 }
 _ENCODINGS = {"base64": "b64", "gzip+base64": "gz+b64"}
 
-# The metadata service hands this user data, keys and all, to whoever asks. Pods' packets are forwarded, so they
-# do not come from `lo`. Routing rules, unlike firewall rules, cannot be overtaken by those of a CNI.
-_SHIELD_METADATA = [
-    "ip rule add pref 10 iif lo to 169.254.169.254 lookup main",
-    "ip rule add pref 11 to 169.254.169.254 prohibit",
-]
-# Or systemd-networkd drops those rules whenever it restarts.
+# Or systemd-networkd drops the rules that shield the metadata service whenever it restarts.
 _KEEP_RULES = ("/etc/systemd/networkd.conf.d/slipway.conf", "[Network]\nManageForeignRoutingPolicyRules=no\n")
 
 
@@ -46,7 +41,7 @@ def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot) -> str:
         "runcmd": [["sh", f"{_SCRIPTS}/bootstrap.sh"]],
     }
     if boot.machine.control_plane:
-        document["bootcmd"] = _SHIELD_METADATA
+        document["bootcmd"] = SHIELD_COMMANDS
     return "#cloud-config\n" + _dump(document)
 
 

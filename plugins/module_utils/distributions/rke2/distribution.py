@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...model import pki
-from ...model.definition import Cluster
+from ...model.changes import Plan
+from ...model.definition import Cluster, Definition
 from ...model.errors import InvalidDefinition, Refusal
 from ...model.observation import Machine, Member
 from ...model.options.pool import Pool
-from ...model.options.rke2 import Authorities
+from ...model.options.rke2 import CLUSTER_WIDE_KEYS, Authorities
 from ...model.ports import Opening
 from ...model.protocols import Boot, NodeEnvironment
 from ...model.record import KeyPair, Keys
@@ -20,7 +21,7 @@ from .cloud_init import cloud_config
 from .cni import cni_openings
 from .config import SUPERVISOR_PORT
 from .members import Rke2Members
-from .settings import FIXED_KEYS, node_settings
+from .settings import node_settings
 
 # The first release with etcd 3.5.26, which purges what would come back as a member in etcd 3.6 (from v1.34).
 _LAST_STOP_BEFORE_ETCD_3_6 = Version(33, 7, "rke2r3")
@@ -58,17 +59,17 @@ class Rke2Distribution:
         config = {f"rke2.config.{key}": value for key, value in settings.pop("config", {}).items()}
         return config | {f"rke2.{key}": value for key, value in settings.items() if value}
 
-    def fixed_settings(self, control_plane: Pool | None) -> dict[str, Any]:
-        fixed: dict[str, Any] = {
-            "slipway_rke2.registration_method": self._options.registration_method,
-            "slipway_rke2.registration_address": self._options.registration_address,
+    def fixed_settings(self) -> dict[str, Any]:
+        options = self._options
+        return {
+            "slipway_rke2.registration_method": options.registration_method,
+            "slipway_rke2.registration_address": options.registration_address,
+            **{
+                f"slipway_rke2.config.{key}": options.config.get(key, usual) for key, usual in CLUSTER_WIDE_KEYS.items()
+            },
         }
-        if control_plane:
-            config = node_settings(self._options, control_plane, control_plane=True).config
-            fixed |= {f"slipway_rke2.config.{key}": config.get(key, default) for key, default in FIXED_KEYS.items()}
-        return fixed
 
-    def check(self, environment: NodeEnvironment) -> None:
+    def check(self, definition: Definition, environment: NodeEnvironment) -> None:
         method = self._options.registration_method
         if method == ("external-only-ips" if environment.subnet else "internal-only-ips"):
             reason = "public addresses are firewalled" if environment.subnet else "there is no private network"
@@ -77,7 +78,7 @@ class Rke2Distribution:
             )
         keys = self._run.record.keys
         for name, brought in self._brought_authorities().items():
-            if keys and self._run.record.machines and keys.authorities[name].certificate != brought.certificate:
+            if keys and keys.authorities[name].certificate != brought.certificate:
                 message = f"slipway_rke2.certificate_authorities.{name} is not the CA that this cluster was made with"
                 raise Refusal("FixedSetting", f"{message}; put that back or remove the key, or make a new cluster")
 
@@ -100,6 +101,13 @@ class Rke2Distribution:
     def user_data(self, boot: Boot) -> str:
         settings = node_settings(self._options, boot.pool, control_plane=boot.machine.control_plane)
         return cloud_config(self._cluster, settings, boot)
+
+    def found(self, founder: Machine) -> None:
+        """A server with no other to join founds the cluster by itself."""
+
+    def plan_client_config(self) -> Plan:
+        """RKE2 has no client of its own."""
+        return Plan()
 
     def members(self, machines: Sequence[Machine]) -> list[Member]:
         return self._members.measure(machines)

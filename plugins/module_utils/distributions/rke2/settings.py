@@ -14,9 +14,6 @@ _SERVER_ONLY = (
 )
 _AGENTS_TOO = "disable-default-registry-endpoint"
 
-# A server cannot join while these differ from the others', and a CNI cannot be swapped under running pods.
-FIXED_KEYS = {"cluster-dns": None, "disable-kube-proxy": False, "egress-selector-mode": "agent", "cni": "canal"}
-
 
 def node_settings(cluster: Rke2, pool: Pool, *, control_plane: bool) -> Rke2Node:
     """The pool's settings over the cluster's. Files and commands add up; dictionaries merge."""

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 
 from ..version import Version
 from .base import CommaSeparated, Number, Section, Text, Trimmed, Word, matching, option
-from .rke2 import Rke2Node
+from .rke2 import CLUSTER_WIDE_KEYS, Rke2Node
+from .talos import TalosNode
 
 _NAME = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 _NAME_RULE = "up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
@@ -70,12 +71,13 @@ class PoolDefaults(Section):
         None, "Once this time (UTC by default) has come, older machines are replaced."
     )
     rke2: Rke2Node = option(Rke2Node, "Laid over `slipway_rke2`. A change replaces the machines.")
+    talos: TalosNode = option(TalosNode, "Laid over `slipway_talos`. A change of a patch replaces the machines.")
 
     @field_validator("rke2")
     @classmethod
-    def _one_cni_for_all(cls, settings: Rke2Node) -> Rke2Node:
-        if "cni" in settings.config:
-            raise ValueError("config.cni holds for the whole cluster; move it to slipway_rke2.config")
+    def _no_cluster_wide_key(cls, settings: Rke2Node) -> Rke2Node:
+        for key in CLUSTER_WIDE_KEYS.keys() & settings.config.keys():
+            raise ValueError(f"config.{key} holds for the whole cluster; move it to slipway_rke2.config")
         return settings
 
 

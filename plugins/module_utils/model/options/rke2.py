@@ -22,6 +22,9 @@ _RESERVED_KEYS = {
     "profile": "use cis_profile",
 }
 
+# With RKE2's defaults. A server cannot join while these differ from the others', and a CNI cannot be swapped.
+CLUSTER_WIDE_KEYS = {"cluster-dns": None, "disable-kube-proxy": False, "egress-selector-mode": "agent", "cni": "canal"}
+
 
 def _quoted_mode(value: Any) -> Any:
     if not isinstance(value, str):
