@@ -1,0 +1,3 @@
+---
+- name: Destroy
+  ansible.builtin.import_playbook: slipway.cluster.destroy

@@ -1,0 +1,30 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.cluster import checked_cluster
+from tests.support.sandbox import Sandbox
+from tests.support.specs import violations
+
+runpy.run_path(str(Path(__file__).parent / "support/guard/sitecustomize.py"))
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """The figures that tests record, such as the longest gap between writes."""
+    for report in terminalreporter.getreports("passed"):
+        for name, value in report.user_properties:
+            terminalreporter.write_line(f"{report.nodeid.partition('::')[2].partition('@')[0]}: {name}: {value}")
+
+
+@pytest.fixture
+def hetzner(tmp_path):
+    """The Hetzner and RKE2 example, on a sandbox whose servers boot nothing."""
+    with Sandbox.up(tmp_path / "sandbox", machines=False) as sandbox:
+        with checked_cluster(sandbox, "hetzner-rke2", tmp_path) as cluster:
+            yield cluster
+        assert violations(sandbox) == []
