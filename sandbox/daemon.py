@@ -22,6 +22,7 @@ from sandbox.faults import Faults
 from sandbox.hetzner.service import Hetzner
 from sandbox.journal import Journal
 from sandbox.launcher import Record
+from sandbox.openstack.service import OpenStack
 from sandbox.settings import Settings
 from sandbox.simulator import Facilities, NoMachines, Simulator
 from sandbox.stackit.service import Stackit
@@ -39,7 +40,7 @@ async def serve(directory: Path, settings: Settings) -> None:
         hypervisor = _hypervisor(directory, settings, faults)
         stack.push_async_callback(hypervisor.close)
         facilities = Facilities(settings, addresses, hypervisor, faults, Journal(directory), directory)
-        clouds: list[Simulator] = [Hetzner(facilities), Stackit(facilities)]
+        clouds: list[Simulator] = [Hetzner(facilities), Stackit(facilities), OpenStack(facilities)]
 
         env = _common_environment(directory)
         for cloud in clouds:

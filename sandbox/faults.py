@@ -61,6 +61,20 @@ class Quota(Fault):
     servers: int = Field(ge=0)
 
 
+LimitedResource = Literal[
+    "instances", "cores", "ram", "server_groups", "server_group_members", "volumes", "gigabytes",
+    "network", "subnet", "port", "router", "floatingip", "security_group", "security_group_rule", "loadbalancer",
+]  # fmt: skip
+
+
+class Limit(Fault):
+    """Sets one of OpenStack's quotas; -1 lifts it."""
+
+    kind: Literal["limit"]
+    resource: LimitedResource
+    value: int = Field(ge=-1)
+
+
 class Revocation(Fault):
     kind: Literal["revoke"]
     token: str
@@ -107,7 +121,7 @@ class ForeignServer(Fault):
 
 
 OnRequests = Refusal | LostReply | Hold | Omission | FailedAction
-OnAccounts = NoCapacity | Quota | Revocation | RateLimit | TokenLifetime
+OnAccounts = NoCapacity | Quota | Limit | Revocation | RateLimit | TokenLifetime
 AnyFault = OnRequests | OnAccounts | ServerStatus | BalancerStatus | ForeignServer | BootstrapHold
 FAULT: TypeAdapter[AnyFault] = TypeAdapter(Annotated[AnyFault, Field(discriminator="kind")])
 F = TypeVar("F", bound=Fault)

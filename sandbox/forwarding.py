@@ -22,7 +22,8 @@ class Rule:
     """What one listening port does."""
 
     destination_port: int
-    check: HealthCheck
+    check: HealthCheck | None
+    """None takes every target for healthy."""
     targets: dict[str, set[int]]
     """For each target's address, the ports that its firewalls leave open to this load balancer."""
     least_connections: bool = False
@@ -52,7 +53,7 @@ class Forwarder:
 class _Backend:
     def __init__(self, address: str, listener: "_Listener") -> None:
         self.address = address
-        self.health: Health = "unknown"
+        self.health: Health = "unknown" if listener.rule.check else "healthy"
         self.connections: set[asyncio.Task[None]] = set()
         self._watch = asyncio.create_task(self._keep_probing(listener))
 
@@ -64,6 +65,10 @@ class _Backend:
         contradictions = 0
         while True:
             check = listener.rule.check
+            if check is None:
+                self.health = "healthy"
+                await asyncio.sleep(1)
+                continue
             passed = listener.reaches(self.address, check.port) and await check.passes(self.address, listener.timing)
             seen: Health = "healthy" if passed else "unhealthy"
             contradictions = 0 if seen == self.health else contradictions + 1

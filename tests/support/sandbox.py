@@ -5,12 +5,21 @@ from pathlib import Path
 from typing import Any, Self
 
 import requests
+import yaml
 
 from sandbox import journal, launcher
 from sandbox.settings import Latency, Settings, Timing
 from sandbox.stackit.catalogue import PROJECT_IDS, REGION
 
 ACTION_TIMEOUT = 60
+OPENSTACK_VERSIONS = {
+    "identity": "v3",
+    "compute": "v2.1",
+    "network": "v2.0",
+    "image": "v2",
+    "volume": "v3",
+    "load-balancer": "v2",
+}
 
 
 def _send(method: str, url: str, token: str, body: object = None) -> requests.Response:
@@ -32,6 +41,12 @@ class HetznerError(Exception):
 class StackitError(Exception):
     def __init__(self, status: int, reply: dict[str, Any]) -> None:
         super().__init__(f"{status}: {reply}")
+        self.status = status
+
+
+class OpenStackError(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(f"{status}: {text}")
         self.status = status
 
 
@@ -142,6 +157,23 @@ class Sandbox:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{url} is still {resource['status']}")
             time.sleep(0.04)
+
+    def openstack(self, service: str, method: str, path: str, body: object = None, *, wait: bool = True) -> Any:
+        """Calls a service at the console, unlogged and unfaulted, and waits for the work that the call starts."""
+        clouds = yaml.safe_load(Path(self.env["OS_CLIENT_CONFIG_FILE"]).read_text())["clouds"]
+        origin = clouds[self.env["OS_CLOUD"]]["auth"]["auth_url"].removesuffix("/identity/v3")
+        headers = {
+            "X-Auth-Token": self._record.tokens["openstack"]["console"],
+            "OpenStack-API-Version": "compute latest",
+            **({} if wait else {"Prefer": "respond-async"}),
+        }
+        with requests.Session() as session:
+            session.trust_env = False
+            url = f"{origin}/{service}/{OPENSTACK_VERSIONS[service]}{path}"
+            response = session.request(method, url, json=body, headers=headers, timeout=ACTION_TIMEOUT)
+        if not response.ok:
+            raise OpenStackError(response.status_code, response.text)
+        return response.json() if response.content else {}
 
     def _await_action(self, action: dict[str, Any], token: str) -> None:
         deadline = time.monotonic() + ACTION_TIMEOUT

@@ -13,6 +13,7 @@ from sandbox.machines.kube.api import PORT, Api, Mirror, control
 from sandbox.machines.kube.cloud_controller import CloudController
 from sandbox.machines.kube.cluster import Cluster
 from sandbox.machines.kube.hetzner_controller import HetznerController
+from sandbox.machines.kube.openstack_controller import OpenStackController
 from sandbox.machines.kube.scheduler import Scheduler
 from sandbox.machines.kube.stackit_controller import StackitController
 from sandbox.machines.machine import Failure, Machine
@@ -20,6 +21,7 @@ from sandbox.machines.machine import Failure, Machine
 TLS = "/etc/kubernetes/pki"
 CLOUD_CONTROLLERS: dict[str, type[CloudController]] = {
     "hetzner": HetznerController,
+    "openstack": OpenStackController,
     "stackit": StackitController,
 }
 

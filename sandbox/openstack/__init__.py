@@ -1,0 +1,1 @@
+"""An OpenStack region, modelled on the Zed release."""
