@@ -1,7 +1,7 @@
 """What every cloud's controller manager needs around its container."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model.protocols import Manifest
@@ -35,7 +35,10 @@ def secret_manifest(name: str, data: Mapping[str, str]) -> Manifest:
     }
 
 
-def controller_manifests(name: str, container: dict[str, Any], taints: Iterable[str]) -> list[Manifest]:
+def controller_manifests(
+    name: str, container: dict[str, Any], taints: Iterable[str], volumes: Sequence[dict[str, Any]] = ()
+) -> list[Manifest]:
+    pod = _pod(name, container, taints) | ({"volumes": list(volumes)} if volumes else {})
     rbac, role = "rbac.authorization.k8s.io", f"system:{name}"
     rules = [{"apiGroups": [group], "resources": resources, "verbs": verbs} for group, resources, verbs in _RULES]
     return [
@@ -57,7 +60,7 @@ def controller_manifests(name: str, container: dict[str, Any], taints: Iterable[
                 # It elects no leader and uses the host's ports, so two must never run.
                 "strategy": {"type": "Recreate"},
                 "selector": {"matchLabels": {"app": name}},
-                "template": {"metadata": {"labels": {"app": name}}, "spec": _pod(name, container, taints)},
+                "template": {"metadata": {"labels": {"app": name}}, "spec": pod},
             },
         },
     ]

@@ -20,6 +20,9 @@ from .version import Version
 
 Manifest = dict[str, Any]
 
+TOKEN_CACHE = "token.json"
+"""The store's file in which one run's tasks share a cloud's access token. It lasts only as long as the lock."""
+
 
 @dataclass(frozen=True)
 class NodeEnvironment:

@@ -113,6 +113,8 @@ class Record(Stored):
     """The newest Kubernetes minor version that a control-plane machine has run."""
     deleting: bool = False
     machines: dict[str, MachineRecord] = {}
+    standalone: dict[str, str] = {}
+    """IDs of the servers that `*_machine` modules made, by name."""
     names_used: int = 0
     setbacks: dict[str, Setback] = {}
     resources: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from . import pki
 from .changes import Change, Plan
@@ -19,6 +20,8 @@ class Run:
     deadline: float
     read_only: bool
     say: Callable[[str], None]
+    base_folder: Path = field(default_factory=Path)
+    """Where relative paths in the definition start."""
     changes: list[Change] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _saved: str = ""

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from ..model.clock import Clock
 from ..model.errors import Refusal
+from ..model.protocols import TOKEN_CACHE
 from ..model.record import FORMAT, Holder, Lock, Record
 from .files import opened, write_private
 from .locking import check_held, take
@@ -82,7 +83,10 @@ class DirectoryStore:
             lock = take(current, self._holder, self._clock.now())
             self._folder.mkdir(mode=0o700, exist_ok=True)
             self._write(_LOCK, lock.model_dump_json(), durable=False)
-            return lock, current is not None and current.holder == self._holder
+            continues = current is not None and current.holder == self._holder
+            if not continues:
+                self._drop_token()
+            return lock, continues
 
     def renew(self) -> None:
         with self._exclusively():
@@ -91,9 +95,14 @@ class DirectoryStore:
     def release(self) -> None:
         with self._exclusively():
             if (lock := self._lock()) and lock.holder == self._holder:
+                self._drop_token()
                 (self._folder / _LOCK).unlink()
                 with suppress(OSError):
                     self._folder.rmdir()
+
+    def _drop_token(self) -> None:
+        for path in (self._folder / TOKEN_CACHE, *self._folder.glob(f".{TOKEN_CACHE}.*")):
+            path.unlink(missing_ok=True)
 
     def _renew(self) -> None:
         lock = self._lock()

@@ -41,11 +41,10 @@ def _converge(session: Session[Cluster], options: MachineOptions) -> Result:
         session.admit()
     server = cloud.servers(unpooled=True).get(name)
     if options.state == "absent":
-        if server:
-            if not run.read_only:
-                cloud.delete_servers([server])
-            run.report(Change("remove", "machine", name))
-        return {}
+        return _remove(session, name, server)
+    if server is None and name in run.record.standalone:
+        message = f"the server of {name} is gone, and its user data may be spent; remove it, and create it again"
+        raise Refusal("InstanceNotFound", message)
     if server is None:
         _create(session, options)
     elif server.state == "failed":
@@ -57,7 +56,18 @@ def _converge(session: Session[Cluster], options: MachineOptions) -> Result:
         if not run.read_only:
             cloud.start_servers([server])
         run.report(Change("change", "machine", name, "start its stopped server"))
-    return _facts(session, cloud.servers(unpooled=True).get(name) if run.changes else server)
+    if server := cloud.servers(unpooled=True).get(name) if run.changes else server:
+        run.record.standalone[name] = server.id
+    return _facts(session, server)
+
+
+def _remove(session: Session[Cluster], name: str, server: Server | None) -> Result:
+    run = session.run
+    if server and not run.read_only:
+        session.cloud.delete_servers([server])
+    if run.record.standalone.pop(name, None) or server:
+        run.report(Change("remove", "machine", name))
+    return {}
 
 
 def _create(session: Session[Cluster], options: MachineOptions) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 
 import hcloud
 import requests
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from ...model.errors import Refusal, Rejected, SlipwayError, Unknown
 from ...model.options.hetzner import Hetzner
 from ...model.run import Run
+from ..patience import repeating
 from ..together import together
 from .pacing import Pacer, rate_limited
 
@@ -84,7 +84,7 @@ class HetznerApi:
         def send() -> Json:
             return self._request(method, path, self._run.before_write, json=body)
 
-        return self._repeating(send, 8, lambda error: _code(error) in (*_WORTH_REPEATING, also_repeat))
+        return repeating(self._run, send, 8, lambda error: _code(error) in (*_WORTH_REPEATING, also_repeat))
 
     def act(self, kind: str, resource: Json, action: str, body: Json | None = None) -> None:
         self.finish(self.write("POST", f"/{kind}/{resource['id']}/actions/{action}", body))
@@ -123,19 +123,9 @@ class HetznerApi:
         def send() -> Json:
             return self._request("GET", path, None, params=query)
 
-        return self._repeating(send, 5, lambda error: isinstance(error, Unknown) or _code(error) in _WORTH_REPEATING)
-
-    def _repeating(self, send: Callable[[], Json], attempts: int, worth_it: Callable[[BaseException], bool]) -> Json:
-        def out_of_time(state: RetryCallState) -> bool:
-            return state.attempt_number > 2 and self._run.clock.now() > self._run.deadline
-
-        return Retrying(
-            retry=retry_if_exception(worth_it),
-            stop=lambda state: stop_after_attempt(attempts)(state) or out_of_time(state),
-            wait=wait_exponential(multiplier=0.5, max=8),
-            sleep=self._run.sleep,
-            reraise=True,
-        )(send)
+        return repeating(
+            self._run, send, 5, lambda error: isinstance(error, Unknown) or _code(error) in _WORTH_REPEATING
+        )
 
     def _request(self, method: str, path: str, guard: Callable[[], None] | None, **arguments: Any) -> Json:
         self._pacer.wait_for_turn()

@@ -4,8 +4,9 @@ from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
 from ...model.options.hetzner import FirewallRule
+from ..refusals import blocked_by
 from .api import Json
-from .project import Project, blocked_by
+from .project import Project
 
 _SERVICE_LABEL = "hcloud-ccm/service-uid"
 _ADDRESSES_PER_RULE = 100
@@ -63,7 +64,7 @@ def _delete(project: Project, firewall: Json) -> None:
         else:
             users.append(f"the selector {use['label_selector']['selector']}")
     if users:
-        raise blocked_by("firewalls", firewall, users)
+        raise blocked_by(f"firewall {firewall['name']}", users)
     if selectors:
         project.api.act("firewalls", firewall, "remove_from_resources", {"remove_from": selectors})
     # It stays "in use" for a moment after its last server has gone.

@@ -4,9 +4,10 @@ from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
 from ...model.errors import Refusal
+from ..refusals import blocked_by
 from .api import Json
 from .catalogue import Catalogue
-from .project import Project, blocked_by
+from .project import Project
 
 
 def find(project: Project) -> Json | None:
@@ -69,7 +70,7 @@ def _delete(project: Project, network: Json) -> None:
         for identifier in network.get(kind) or []
     ]
     if users := [each["name"] for each in attached if each]:
-        raise blocked_by("networks", network, users)
+        raise blocked_by(f"network {network['name']}", users)
     project.delete("networks", network)
 
 

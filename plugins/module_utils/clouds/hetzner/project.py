@@ -7,6 +7,7 @@ from ...model.definition import Cluster
 from ...model.errors import Refusal, Unknown
 from ...model.run import Run
 from ..ledger import Ledger
+from ..refusals import ambiguous, mark_lost
 from .api import HetznerApi, HetznerRejected, Json, endpoint_of, token_of
 
 UID_LABEL = "slipway.cluster/uid"
@@ -50,21 +51,14 @@ class Project:
     def confirm(self, kind: str, identifier: str) -> Json | None:
         resource = self.api.get(kind, identifier)
         if resource and not self.owns(resource):
-            raise Refusal(
-                "OwnershipMarkLost",
-                f"the {title_of(kind)} {resource['name']} was ours but has lost its label, so it is not touched; "
-                f"give it {self.selector} again, or delete it",
-            )
+            raise mark_lost(f"{title_of(kind)} {resource['name']}", self.selector)
         return resource
 
     def the(self, kind: str) -> Json | None:
         """Our one resource of this kind."""
         found = self.ours(kind)
         if len(found) > 1:
-            names = ", ".join(each["name"] for each in found)
-            raise Refusal(
-                "Ambiguous", f"{names} all carry {self.selector}; take that label off the ones that are not ours"
-            )
+            raise ambiguous((each["name"] for each in found), self.selector)
         if found:
             self.remember(kind, found[0])
         return found[0] if found else None
@@ -113,11 +107,3 @@ class Project:
 
     def _look(self, kind: str, name: str) -> Json | None:
         return next(filter(self.owns, self.api.list(kind, name=name)), None)
-
-
-def blocked_by(kind: str, resource: Json, users: list[str]) -> Refusal:
-    return Refusal(
-        "ForeignBlocker",
-        f"the {title_of(kind)} {resource['name']} is still used by {', '.join(users)}, which is not ours; "
-        "detach or delete that, and run again",
-    )
