@@ -28,6 +28,22 @@ def ports_of(cluster: Cluster, distribution: Distribution | None) -> Ports:
     return Ports(endpoint, (*KUBERNETES, *(distribution.openings if distribution else ())))
 
 
+def admit(
+    run: Run, cluster: Cluster, cloud: Cloud, distribution: Distribution | None, parts: Parts | None, *, has_state: bool
+) -> None:
+    """`parts` is None for a module that makes no machines."""
+    _check_fixed_settings(run, cluster, cloud, distribution)
+    if has_state:
+        _check_state_is_current(run, cloud)
+    else:
+        check_name_is_free(run, cloud)
+    for condition in cloud.access_conditions:
+        run.set_condition(condition, True)
+    cloud.check(parts.goal.pools.values() if parts else ())
+    if parts:
+        _check_definition(parts)
+
+
 def check_name_is_free(run: Run, cloud: Cloud) -> None:
     """For a cluster without state."""
     found, name = cloud.namesakes(), run.record.name
@@ -43,7 +59,7 @@ def check_name_is_free(run: Run, cloud: Cloud) -> None:
         raise Refusal("NameTaken", message)
 
 
-def check_state_is_current(run: Run, cloud: Cloud) -> None:
+def _check_state_is_current(run: Run, cloud: Cloud) -> None:
     servers = cloud.servers()
     refuse_unknown_servers(run.record, servers)
     if not servers:
@@ -74,7 +90,7 @@ def check_credentials_see_cluster(run: Run, cloud: Cloud) -> None:
         )
 
 
-def check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution: Distribution | None) -> None:
+def _check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution: Distribution | None) -> None:
     record = run.record
     wanted: dict[str, Any] = {
         "slipway_distribution": cluster.distribution,
@@ -96,7 +112,7 @@ def check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution:
             )
 
 
-def check_definition(parts: Parts) -> None:
+def _check_definition(parts: Parts) -> None:
     goal, record = parts.goal, parts.run.record
     check_versions(goal, record)
     for running in running_versions(record, control_plane=True).values():

@@ -69,14 +69,14 @@ def _key(wait: Wait) -> str:
 
 def _foretell(parts: Parts, scope: Scope) -> list[Wait]:
     """Earlier scopes are played too, since this one starts from where they would end."""
-    run = parts.run
+    run, record = parts.run, parts.run.record
     seen = Observer(parts, CONTROL_PLANE).observe()
     check_versions(parts.goal, run.record)
 
     def name_for(pool: str) -> str:
         # Names follow from the UID, which a new cluster gets only when it is applied.
-        name = run.record.next_machine_name(pool)
-        return name if run.record.resources else f"{run.record.name}-{pool}-#{run.record.names_used}"
+        name = record.next_machine_name(pool)
+        return name if record.resources or record.machines else f"{record.name}-{pool}-#{record.names_used}"
 
     forecast, order = Forecast(parts.goal, seen, name_for), [FOUNDING, CONTROL_PLANE, WORKERS]
     waits: list[Wait] = []

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from .. import registry
 from ..lifecycle import admission, teardown
@@ -48,7 +48,7 @@ class Session(Generic[Sections]):
 
     @cached_property
     def parts(self: "Session[Definition]") -> Parts:
-        distribution = registry.distribution_for(self.cluster, self.run, self.api)
+        distribution = cast("Distribution", self.distribution)
         return Parts(self.run, self.cluster, self.cloud, distribution, KubernetesWorkload(self.api))
 
     def admit(self: "Session[Cluster]") -> None:
@@ -58,18 +58,8 @@ class Session(Generic[Sections]):
             raise Refusal("Deleting", "this cluster is half destroyed; finish that with the destroy playbook first")
         if self.continues:
             return
-        admission.check_fixed_settings(run, cluster, self.cloud, self.distribution)
-        if self.has_state:
-            admission.check_state_is_current(run, self.cloud)
-        else:
-            admission.check_name_is_free(run, self.cloud)
-        for condition in self.cloud.access_conditions:
-            run.set_condition(condition, True)
-        defined = isinstance(cluster, Definition)
-        pools = self.parts.goal.pools.values() if defined else ()  # type: ignore[misc]
-        self.cloud.check(pools)
-        if defined:
-            admission.check_definition(self.parts)  # type: ignore[misc]
+        parts = cast("Session[Definition]", self).parts if isinstance(cluster, Definition) else None
+        admission.admit(run, cluster, self.cloud, self.distribution, parts, has_state=self.has_state)
         self.has_state = True
 
     def admit_removal(self: "Session[Cluster]", uid: str | None) -> bool:

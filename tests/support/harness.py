@@ -1,0 +1,117 @@
+"""The real planner and lifecycle, run against the in-memory world."""
+
+from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle import teardown
+from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.admission import admit
+from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.converge import converge
+from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.observer import CONTROL_PLANE, FOUNDING, WORKERS
+from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.parts import Parts
+from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Definition
+from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base import merged
+from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Record
+from ansible_collections.slipway.cluster.plugins.module_utils.model.run import Run
+
+from tests.support.world import World
+
+DEFINITION = {
+    "name": "c",
+    "cloud": "hetzner",
+    "distribution": "rke2",
+    "version": "v1.33.0",
+    "pool_defaults": {"type": "small", "image": "linux"},
+    "control_plane": {"replicas": 3},
+    "workers": {"w": {"replicas": 3}},
+    "health": {"unhealthy_after": 8, "startup_timeout": 30},
+    "timeout": 600,
+}
+MOST_WRITES = 3000
+
+
+class MemoryStore:
+    def __init__(self, world):
+        self._world = world
+        self.text = None
+
+    def load(self):
+        return self.text and Record.model_validate_json(self.text)
+
+    def save(self, record):
+        self._world.on_write("before", "save")
+        self.text = record.model_dump_json()
+        self._world.on_write("after", "save")
+
+    def renew(self):
+        assert len(self._world.log) < MOST_WRITES, "the run does not end"
+
+    def location(self, name=""):
+        return "memory"
+
+
+class Harness:
+    def __init__(self, **sections):
+        self.world = World()
+        self.store = MemoryStore(self.world)
+        self.definition = merged(DEFINITION, sections)
+        self.changes, self.warnings = [], []
+
+    def define(self, **sections):
+        self.definition = merged(self.definition, sections)
+        return self
+
+    def _parts(self, read_only):
+        world, definition = self.world, Definition.parse(self.definition)
+        record = self.store.load() or Record(name="c", uid="0" * 32, cloud="memory", endpoint=("endpoint", 6443))
+        world.run = Run(record, self.store, world, world.time + definition.timeout, read_only, lambda _: None)
+        if self.store.text:
+            world.run.mark_saved()
+        return Parts(world.run, definition, world, world, world)
+
+    def apply(self, check=False):
+        """The reasons for which it is unfinished."""
+        parts = self._parts(check)
+        admit(parts.run, parts.definition, parts.cloud, parts.distribution, parts, has_state=bool(self.store.text))
+        parts.run.save()
+        self.changes, self.warnings, reasons = [], [], set()
+        for scope in (FOUNDING, CONTROL_PLANE, WORKERS):
+            # Like the tasks of a play, each starts from the store.
+            deadline, parts = parts.run.deadline, self._parts(check)
+            parts.run.deadline = deadline
+            reasons |= {wait.reason for wait in converge(parts, scope)}
+            parts.run.save()
+            self.changes += parts.run.changes
+            self.warnings += parts.run.warnings
+        return reasons
+
+    def destroy(self):
+        run = self._parts(False).run
+        run.record.deleting, run.record.founded_at = True, None
+        teardown.remove_servers(run, self.world, lambda _: False)
+
+    def created(self):
+        assert self.apply() == set()
+        self.world.log.clear()
+        return self
+
+    def names(self, pool):
+        return [host.name for host in self.world.existing if host.pool == pool]
+
+    def machine_changes(self):
+        return [(each.action, each.name) for each in self.changes if each.kind == "machine" and each.detail != "gone"]
+
+    def written(self, *kinds):
+        return [(what, name) for what, name in self.world.log if what in kinds]
+
+    def assert_converged(self):
+        world, definition = self.world, Definition.parse(self.definition)
+        for name, pool in definition.pools.items():
+            hosts = [host for host in world.existing if host.pool == name]
+            assert len(hosts) == pool.replicas
+            for host in hosts:
+                assert host.serves and (host.image, host.version[:5]) == (pool.image, definition.version[:5])
+                assert host.marks.labels == pool.labels and host.zone in (pool.zones or world.zones)
+        members = {host.name for host in world.hosts.values() if host.member}
+        assert members == {host.name for host in world.voters if host.votes} == set(self.names("control-plane"))
+        assert world.targets == {world.hosts[name].id for name in members}
+        assert set(world.nodes()) == set(self.store.load().machines) == {host.name for host in world.existing}
+        writes = len(world.log)
+        assert self.apply() == set()
+        assert world.log[writes:] == []

@@ -1,0 +1,296 @@
+"""A cloud, etcd and Kubernetes in memory, on a virtual clock. Every write is checked against the safety rules."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from ansible_collections.slipway.cluster.plugins.module_utils.model.changes import Plan
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Rejected, Unknown
+from ansible_collections.slipway.cluster.plugins.module_utils.model.observation import Member, Node, Server
+from ansible_collections.slipway.cluster.plugins.module_utils.model.protocols import NodeEnvironment
+from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Keys, Marks
+
+BOOT_TIME = 3
+PROMOTION_TIME = 2
+NOTICE_TIME = 2
+
+
+class Killed(BaseException):
+    """The run ends here, as under kill -9."""
+
+
+@dataclass
+class Host:
+    id: str
+    name: str
+    pool: str
+    zone: str
+    image: str
+    version: str
+    founder: bool
+    up_since: float
+    running: bool = True
+    crashed: bool = False
+    etcd_stopped: bool = False
+    deleted: bool = False
+    down_since: float = 0
+    member: str | None = None
+    """None, "learner" or "voter"."""
+    member_since: float = 0
+    was_voter: bool = False
+    marks: Marks | None = None
+    """Those of its Node; None while it has no Node."""
+    had_node: bool = False
+    cordoned: bool = False
+    drained: bool = False
+
+    @property
+    def alive(self):
+        return self.running and not (self.crashed or self.deleted)
+
+    @property
+    def votes(self):
+        return self.member == "voter" and self.alive and not self.etcd_stopped
+
+    @property
+    def serves(self):
+        return self.marks is not None and self.alive and not self.cordoned
+
+
+class World:
+    """It is the Clock, the Cloud, the Distribution and the Workload, all in one."""
+
+    zones = ("a", "b", "c")
+    environment = NodeEnvironment("memory://", None, 1500, 1000)
+    access_conditions = ()
+    certificate_lifetime = None
+    joins_by_address = False
+
+    def __init__(self):
+        self.time = 1_800_000_000.0
+        self.hosts = {}
+        self.targets = frozenset()
+        self.log = []
+        self.run = None
+        self.on_sleep = self.on_write = lambda *_: None
+        self.retired_images = set()
+        self.blocked_drains = False
+        self.api_cut = False
+        self._ids = count(1)
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += seconds
+        self.on_sleep()
+        for host in self.existing:
+            if host.alive and host.image != "never-boots" and self.time >= host.up_since + BOOT_TIME:
+                self._join(host)
+
+    @property
+    def existing(self):
+        return [host for host in self.hosts.values() if not host.deleted]
+
+    @property
+    def voters(self):
+        return [host for host in self.hosts.values() if host.member == "voter"]
+
+    @property
+    def has_quorum(self):
+        return sum(host.votes for host in self.voters) > len(self.voters) // 2
+
+    @property
+    def api_answers(self):
+        return self.has_quorum and any(host.votes and host.id in self.targets for host in self.voters)
+
+    def _join(self, host):
+        if host.founder and not host.was_voter:
+            assert not any(each.member for each in self.existing), "a second cluster was founded"
+            for gone in self.hosts.values():
+                gone.member = gone.marks = None
+            host.member, host.was_voter, host.marks = "voter", True, Marks()
+        if not self.api_answers:
+            return
+        members = [each for each in self.hosts.values() if each.member]
+        if host.pool == "control-plane" and not host.was_voter:
+            if host.member is None and all(each.votes for each in members):
+                host.member, host.member_since = "learner", self.time
+            elif host.member and self.time >= host.member_since + PROMOTION_TIME:
+                host.member, host.was_voter = "voter", True
+        elif not host.had_node and (host.member or host.pool != "control-plane"):
+            host.had_node = True
+            if host.image != "no-kubelet":
+                host.marks = host.marks or Marks()
+
+    def write(self, what, name, effect):
+        self.run.before_write()
+        self.on_write("before", what)
+        had_quorum = self.has_quorum and self.run.record.founded_at is not None
+        effect()
+        self.log.append((what, name))
+        assert self.has_quorum or not had_quorum, f"{what} {name} lost the quorum"
+        self.on_write("after", what)
+
+    # The cloud
+
+    def machine_settings(self, pool, **_):
+        return {}
+
+    def fixed_settings(self):
+        return {}
+
+    def check(self, *_):
+        """Any settings will do here."""
+
+    check_upgrade = found = check
+
+    def check_pool(self, pool):
+        if pool.spec["image"] in self.retired_images:
+            raise Rejected("ReferenceNotFound", f"{pool.spec['image']} is retired")
+
+    def namesakes(self):
+        return {host.name: "0" * 32 for host in self.existing}
+
+    def owned(self):
+        return [host.name for host in self.existing]
+
+    def servers(self, *, unpooled=False):
+        return {
+            host.name: Server(host.id, host.name, "running" if host.running else "stopped", f"address-{host.id}")
+            for host in self.existing
+        }
+
+    def create_servers(self, orders):
+        failures = {}
+        for order in orders:
+            if order.image in self.retired_images:
+                failures[order.name] = Rejected("ReferenceNotFound", f"{order.image} is retired")
+            elif order.name not in self.servers():
+                self.write("create", order.name, lambda order=order: self._create(order))
+        return failures
+
+    def _create(self, order):
+        record, (role, version) = self.run.store.load(), order.user_data.split()
+        assert order.name in record.machines, "the intent was not on record"
+        assert order.name not in self.hosts or not self.hosts[order.name].had_node, "a lost server was recreated"
+        assert role != "founder" or record.founded_at is None, "a founded cluster got a new founder"
+        if order.pool != "control-plane":
+            assert all(version[:5] <= each.version[:5] for each in self.voters), "a kubelet is newer than an API server"
+        identifier = str(next(self._ids))
+        self.hosts[order.name] = Host(
+            identifier, order.name, order.pool, order.zone, order.image, version, role == "founder", self.time
+        )
+
+    def start_servers(self, servers):
+        for server in servers:
+            self.write("start", server.name, lambda host=self.hosts[server.name]: setattr(host, "running", True))
+
+    def delete_servers(self, servers):
+        for server in servers:
+            self.write("delete", server.name, lambda host=self.hosts[server.name]: self._delete(host))
+
+    def _delete(self, host):
+        record = self.run.store.load()
+        if record.founded_at is not None and not record.deleting:
+            assert record.machines[host.name].leaving, "the intent was not on record"
+            if record.machines[host.name].joined_at:
+                assert host.member is None, "a server went before its member"
+                assert host.drained or not host.alive or host.marks is None or self.blocked_drains, "it was not drained"
+        host.deleted, host.down_since = True, self.time
+        self.targets -= {host.id}
+
+    def plan_upkeep(self, pools, *, shrunk):
+        return Plan()
+
+    def balanced(self):
+        return self.targets
+
+    def balance(self, servers):
+        assert servers, "the endpoint was emptied"
+        names = " ".join(server.name for server in servers)
+        self.write("balance", names, lambda: setattr(self, "targets", frozenset(server.id for server in servers)))
+
+    # The distribution
+
+    def release(self, version):
+        return version
+
+    def new_keys(self):
+        return Keys(authorities={}, tokens={"join": str(self.time)})
+
+    def user_data(self, boot):
+        return f"{'founder' if boot.machine.founder else 'joiner'} {boot.machine.spec['version']}"
+
+    def members(self, machines):
+        self._need_api()
+        return [
+            Member(host.id, host.name if host.was_voter else "", f"address-{host.id}", host.member == "learner", False, fault)
+            for host in self.hosts.values()
+            if host.member
+            for fault in [None if host.votes and host.marks else "does not answer"]
+        ]
+
+    def remove_member(self, member, machines):
+        host = next(each for each in self.hosts.values() if each.id == member.id)
+        learning = any(each.member == "learner" for each in self.hosts.values())
+        assert host.member == "learner" or not learning, "a voter was removed while a join was pending"
+        if host.votes and host.marks and self.run.record.machines[host.name].joined_at:
+            assert host.id not in self.targets and host.drained, "a live member went before the endpoint and the drain"
+        self.write("remove member", host.name, lambda: setattr(host, "member", None))
+
+    # Kubernetes
+
+    def _need_api(self):
+        if self.api_cut or not self.api_answers:
+            raise Unknown("ApiUnreachable", "no answer")
+
+    def nodes(self):
+        self._need_api()
+        return {
+            host.name: Node(
+                host.name,
+                ready=host.alive or self.time < host.down_since + NOTICE_TIME,
+                since=host.down_since or host.up_since,
+                control_plane=host.pool == "control-plane",
+                cordoned=host.cordoned,
+                marks=host.marks,
+            )
+            for host in self.hosts.values()
+            if host.marks is not None
+        }
+
+    def mark(self, name, previous, wanted):
+        self.write("mark", name, lambda: setattr(self.hosts[name], "marks", wanted))
+
+    def drain(self, node, *, dead):
+        host = self.hosts[node.name]
+        if not host.cordoned:
+            self.write("cordon", host.name, lambda: setattr(host, "cordoned", True))
+            return ["pod default/web is terminating"]
+        if self.blocked_drains and host.pool != "control-plane":
+            return ["pod default/web cannot be evicted: the budget web needs it"]
+        host.drained = True
+        return []
+
+    def delete_node(self, name):
+        assert self.hosts[name].deleted, "a Node went before its server"
+        self.write("delete node", name, lambda: setattr(self.hosts[name], "marks", None))
+
+    def review_certificate_requests(self, servers):
+        return Plan()
+
+    # Faults
+
+    def strike(self, name, fault):
+        host = self.hosts[name]
+        field, value = {
+            "crash": ("crashed", True),
+            "vanish": ("deleted", True),
+            "stop": ("running", False),
+            "stop etcd": ("etcd_stopped", True),
+        }[fault]
+        if host.alive and fault != "stop etcd":
+            host.down_since = self.time
+        setattr(host, field, value)
+        if host.deleted:
+            self.targets -= {host.id}
