@@ -15,4 +15,9 @@ action_groups:
     - kubelet_csr
     - machine_pools
     - rke2_control_plane
+    - stackit_bastion
+    - stackit_load_balancer
+    - stackit_machine
+    - stackit_network
+    - stackit_security_groups
     - talos_control_plane

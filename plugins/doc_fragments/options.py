@@ -27,6 +27,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -88,6 +91,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
@@ -167,6 +173,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -232,6 +241,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
@@ -454,6 +466,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -633,6 +648,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -812,6 +830,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -1003,6 +1024,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -1182,6 +1206,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -1274,6 +1301,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
       See C(slipway_rke2) in docs/definition.md.
@@ -1314,6 +1344,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
@@ -1389,6 +1422,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.
@@ -1567,6 +1603,1318 @@ options:
     elements: str
 """
 
+    STACKIT_BASTION = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings.
+    type: dict
+    suboptions:
+      ssh_keys:
+        description: The name of one key pair, uploaded by the service account. A change
+          replaces the machines.
+        type: list
+        elements: str
+      root_volume:
+        description: The boot volume. A change replaces the machines.
+        type: dict
+        suboptions:
+          size:
+            description: Size in GB.
+            type: int
+            default: 50
+          performance_class:
+            description: STACKIT's performance class.
+            type: str
+            default: storage_premium_perf6
+          delete_on_termination:
+            description: Whether it goes with its server. If not, it stays and is billed.
+            type: bool
+            default: true
+      project_id:
+        description: The project. By default, C(STACKIT_PROJECT_ID).
+        type: str
+      region:
+        description: The region, such as C(eu01). By default, C(STACKIT_REGION).
+        type: str
+      zones:
+        description: Availability zones that machines are spread over. By default, the
+          region's zones 1 to 3.
+        type: list
+        elements: str
+      labels:
+        description: More labels, put on each resource as it is made.
+        type: dict
+      network:
+        description: The nodes' network.
+        type: dict
+        suboptions:
+          existing:
+            description: Name or ID of your own network. It is never changed or deleted.
+            type: str
+          cidr:
+            description: Range of the network that is made. Fixed for the cluster's life.
+            type: str
+            default: 10.0.0.0/24
+          nameservers:
+            description: DNS servers of the network that is made. By default, STACKIT's
+              choice.
+            type: list
+            elements: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
+            type: bool
+            default: true
+          plan:
+            description: STACKIT's service plan, such as C(p10) or C(p50).
+            type: str
+            default: p10
+          public_ip:
+            description: A free public IP of your own, which is never deleted. By default,
+              one is reserved for the cluster.
+            type: str
+          allowed_cidrs:
+            description: Who may connect, beside the nodes. Include wherever Slipway runs.
+              By default, everyone.
+            type: list
+            elements: str
+      bastion:
+        description: A host with a public IP, for SSH to the nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          ssh_keys:
+            description: The name of its key pair. By default, the machines'. A change
+              replaces it.
+            type: list
+            elements: str
+          root_volume:
+            description: Its boot volume. A change replaces it.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GB.
+                type: int
+                default: 50
+              performance_class:
+                description: STACKIT's performance class.
+                type: str
+                default: storage_premium_perf6
+              delete_on_termination:
+                description: Whether it goes with its server. If not, it stays and is
+                  billed.
+                type: bool
+                default: true
+      service_account_key:
+        description: A service account's key, as JSON. By default, C(STACKIT_SERVICE_ACCOUNT_KEY).
+        type: raw
+      service_account_key_path:
+        description: The file that holds that key. By default, C(STACKIT_SERVICE_ACCOUNT_KEY_PATH).
+        type: str
+      private_key_path:
+        description: The PEM file, for a key that comes without its private part. By default,
+          C(STACKIT_PRIVATE_KEY_PATH).
+        type: str
+      cluster_key:
+        description: The key for the cluster's cloud controller, as JSON, if it is to
+          differ from yours.
+        type: raw
+      iaas_endpoint:
+        description: That API's URL. By default, C(STACKIT_IAAS_ENDPOINT) or STACKIT's.
+        type: str
+      load_balancer_endpoint:
+        description: That API's URL. By default, C(STACKIT_LOADBALANCER_ENDPOINT) or STACKIT's.
+        type: str
+      token_endpoint:
+        description: The token service's URL. By default, C(STACKIT_TOKEN_BASEURL) or the
+          one in the key.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    STACKIT_LOAD_BALANCER = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings.
+    type: dict
+    suboptions:
+      ssh_keys:
+        description: The name of one key pair, uploaded by the service account. A change
+          replaces the machines.
+        type: list
+        elements: str
+      root_volume:
+        description: The boot volume. A change replaces the machines.
+        type: dict
+        suboptions:
+          size:
+            description: Size in GB.
+            type: int
+            default: 50
+          performance_class:
+            description: STACKIT's performance class.
+            type: str
+            default: storage_premium_perf6
+          delete_on_termination:
+            description: Whether it goes with its server. If not, it stays and is billed.
+            type: bool
+            default: true
+      project_id:
+        description: The project. By default, C(STACKIT_PROJECT_ID).
+        type: str
+      region:
+        description: The region, such as C(eu01). By default, C(STACKIT_REGION).
+        type: str
+      zones:
+        description: Availability zones that machines are spread over. By default, the
+          region's zones 1 to 3.
+        type: list
+        elements: str
+      labels:
+        description: More labels, put on each resource as it is made.
+        type: dict
+      network:
+        description: The nodes' network.
+        type: dict
+        suboptions:
+          existing:
+            description: Name or ID of your own network. It is never changed or deleted.
+            type: str
+          cidr:
+            description: Range of the network that is made. Fixed for the cluster's life.
+            type: str
+            default: 10.0.0.0/24
+          nameservers:
+            description: DNS servers of the network that is made. By default, STACKIT's
+              choice.
+            type: list
+            elements: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
+            type: bool
+            default: true
+          plan:
+            description: STACKIT's service plan, such as C(p10) or C(p50).
+            type: str
+            default: p10
+          public_ip:
+            description: A free public IP of your own, which is never deleted. By default,
+              one is reserved for the cluster.
+            type: str
+          allowed_cidrs:
+            description: Who may connect, beside the nodes. Include wherever Slipway runs.
+              By default, everyone.
+            type: list
+            elements: str
+      bastion:
+        description: A host with a public IP, for SSH to the nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          ssh_keys:
+            description: The name of its key pair. By default, the machines'. A change
+              replaces it.
+            type: list
+            elements: str
+          root_volume:
+            description: Its boot volume. A change replaces it.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GB.
+                type: int
+                default: 50
+              performance_class:
+                description: STACKIT's performance class.
+                type: str
+                default: storage_premium_perf6
+              delete_on_termination:
+                description: Whether it goes with its server. If not, it stays and is
+                  billed.
+                type: bool
+                default: true
+      service_account_key:
+        description: A service account's key, as JSON. By default, C(STACKIT_SERVICE_ACCOUNT_KEY).
+        type: raw
+      service_account_key_path:
+        description: The file that holds that key. By default, C(STACKIT_SERVICE_ACCOUNT_KEY_PATH).
+        type: str
+      private_key_path:
+        description: The PEM file, for a key that comes without its private part. By default,
+          C(STACKIT_PRIVATE_KEY_PATH).
+        type: str
+      cluster_key:
+        description: The key for the cluster's cloud controller, as JSON, if it is to
+          differ from yours.
+        type: raw
+      iaas_endpoint:
+        description: That API's URL. By default, C(STACKIT_IAAS_ENDPOINT) or STACKIT's.
+        type: str
+      load_balancer_endpoint:
+        description: That API's URL. By default, C(STACKIT_LOADBALANCER_ENDPOINT) or STACKIT's.
+        type: str
+      token_endpoint:
+        description: The token service's URL. By default, C(STACKIT_TOKEN_BASEURL) or the
+          one in the key.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    STACKIT_MACHINE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings.
+    type: dict
+    suboptions:
+      ssh_keys:
+        description: The name of one key pair, uploaded by the service account. A change
+          replaces the machines.
+        type: list
+        elements: str
+      root_volume:
+        description: The boot volume. A change replaces the machines.
+        type: dict
+        suboptions:
+          size:
+            description: Size in GB.
+            type: int
+            default: 50
+          performance_class:
+            description: STACKIT's performance class.
+            type: str
+            default: storage_premium_perf6
+          delete_on_termination:
+            description: Whether it goes with its server. If not, it stays and is billed.
+            type: bool
+            default: true
+      project_id:
+        description: The project. By default, C(STACKIT_PROJECT_ID).
+        type: str
+      region:
+        description: The region, such as C(eu01). By default, C(STACKIT_REGION).
+        type: str
+      zones:
+        description: Availability zones that machines are spread over. By default, the
+          region's zones 1 to 3.
+        type: list
+        elements: str
+      labels:
+        description: More labels, put on each resource as it is made.
+        type: dict
+      network:
+        description: The nodes' network.
+        type: dict
+        suboptions:
+          existing:
+            description: Name or ID of your own network. It is never changed or deleted.
+            type: str
+          cidr:
+            description: Range of the network that is made. Fixed for the cluster's life.
+            type: str
+            default: 10.0.0.0/24
+          nameservers:
+            description: DNS servers of the network that is made. By default, STACKIT's
+              choice.
+            type: list
+            elements: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
+            type: bool
+            default: true
+          plan:
+            description: STACKIT's service plan, such as C(p10) or C(p50).
+            type: str
+            default: p10
+          public_ip:
+            description: A free public IP of your own, which is never deleted. By default,
+              one is reserved for the cluster.
+            type: str
+          allowed_cidrs:
+            description: Who may connect, beside the nodes. Include wherever Slipway runs.
+              By default, everyone.
+            type: list
+            elements: str
+      bastion:
+        description: A host with a public IP, for SSH to the nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          ssh_keys:
+            description: The name of its key pair. By default, the machines'. A change
+              replaces it.
+            type: list
+            elements: str
+          root_volume:
+            description: Its boot volume. A change replaces it.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GB.
+                type: int
+                default: 50
+              performance_class:
+                description: STACKIT's performance class.
+                type: str
+                default: storage_premium_perf6
+              delete_on_termination:
+                description: Whether it goes with its server. If not, it stays and is
+                  billed.
+                type: bool
+                default: true
+      service_account_key:
+        description: A service account's key, as JSON. By default, C(STACKIT_SERVICE_ACCOUNT_KEY).
+        type: raw
+      service_account_key_path:
+        description: The file that holds that key. By default, C(STACKIT_SERVICE_ACCOUNT_KEY_PATH).
+        type: str
+      private_key_path:
+        description: The PEM file, for a key that comes without its private part. By default,
+          C(STACKIT_PRIVATE_KEY_PATH).
+        type: str
+      cluster_key:
+        description: The key for the cluster's cloud controller, as JSON, if it is to
+          differ from yours.
+        type: raw
+      iaas_endpoint:
+        description: That API's URL. By default, C(STACKIT_IAAS_ENDPOINT) or STACKIT's.
+        type: str
+      load_balancer_endpoint:
+        description: That API's URL. By default, C(STACKIT_LOADBALANCER_ENDPOINT) or STACKIT's.
+        type: str
+      token_endpoint:
+        description: The token service's URL. By default, C(STACKIT_TOKEN_BASEURL) or the
+          one in the key.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  machine:
+    description: The server's name.
+    type: str
+    required: true
+  type:
+    description: The server type. Required unless C(state) is C(absent).
+    type: str
+  image:
+    description: The image's name or ID. Required unless C(state) is C(absent).
+    type: str
+  zone:
+    description: The failure domain. By default, the cluster's first.
+    type: str
+  user_data:
+    description: What the server boots from. It is read once, at creation.
+    type: str
+"""
+
+    STACKIT_NETWORK = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings.
+    type: dict
+    suboptions:
+      ssh_keys:
+        description: The name of one key pair, uploaded by the service account. A change
+          replaces the machines.
+        type: list
+        elements: str
+      root_volume:
+        description: The boot volume. A change replaces the machines.
+        type: dict
+        suboptions:
+          size:
+            description: Size in GB.
+            type: int
+            default: 50
+          performance_class:
+            description: STACKIT's performance class.
+            type: str
+            default: storage_premium_perf6
+          delete_on_termination:
+            description: Whether it goes with its server. If not, it stays and is billed.
+            type: bool
+            default: true
+      project_id:
+        description: The project. By default, C(STACKIT_PROJECT_ID).
+        type: str
+      region:
+        description: The region, such as C(eu01). By default, C(STACKIT_REGION).
+        type: str
+      zones:
+        description: Availability zones that machines are spread over. By default, the
+          region's zones 1 to 3.
+        type: list
+        elements: str
+      labels:
+        description: More labels, put on each resource as it is made.
+        type: dict
+      network:
+        description: The nodes' network.
+        type: dict
+        suboptions:
+          existing:
+            description: Name or ID of your own network. It is never changed or deleted.
+            type: str
+          cidr:
+            description: Range of the network that is made. Fixed for the cluster's life.
+            type: str
+            default: 10.0.0.0/24
+          nameservers:
+            description: DNS servers of the network that is made. By default, STACKIT's
+              choice.
+            type: list
+            elements: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
+            type: bool
+            default: true
+          plan:
+            description: STACKIT's service plan, such as C(p10) or C(p50).
+            type: str
+            default: p10
+          public_ip:
+            description: A free public IP of your own, which is never deleted. By default,
+              one is reserved for the cluster.
+            type: str
+          allowed_cidrs:
+            description: Who may connect, beside the nodes. Include wherever Slipway runs.
+              By default, everyone.
+            type: list
+            elements: str
+      bastion:
+        description: A host with a public IP, for SSH to the nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          ssh_keys:
+            description: The name of its key pair. By default, the machines'. A change
+              replaces it.
+            type: list
+            elements: str
+          root_volume:
+            description: Its boot volume. A change replaces it.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GB.
+                type: int
+                default: 50
+              performance_class:
+                description: STACKIT's performance class.
+                type: str
+                default: storage_premium_perf6
+              delete_on_termination:
+                description: Whether it goes with its server. If not, it stays and is
+                  billed.
+                type: bool
+                default: true
+      service_account_key:
+        description: A service account's key, as JSON. By default, C(STACKIT_SERVICE_ACCOUNT_KEY).
+        type: raw
+      service_account_key_path:
+        description: The file that holds that key. By default, C(STACKIT_SERVICE_ACCOUNT_KEY_PATH).
+        type: str
+      private_key_path:
+        description: The PEM file, for a key that comes without its private part. By default,
+          C(STACKIT_PRIVATE_KEY_PATH).
+        type: str
+      cluster_key:
+        description: The key for the cluster's cloud controller, as JSON, if it is to
+          differ from yours.
+        type: raw
+      iaas_endpoint:
+        description: That API's URL. By default, C(STACKIT_IAAS_ENDPOINT) or STACKIT's.
+        type: str
+      load_balancer_endpoint:
+        description: That API's URL. By default, C(STACKIT_LOADBALANCER_ENDPOINT) or STACKIT's.
+        type: str
+      token_endpoint:
+        description: The token service's URL. By default, C(STACKIT_TOKEN_BASEURL) or the
+          one in the key.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    STACKIT_SECURITY_GROUPS = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings.
+    type: dict
+    suboptions:
+      ssh_keys:
+        description: The name of one key pair, uploaded by the service account. A change
+          replaces the machines.
+        type: list
+        elements: str
+      root_volume:
+        description: The boot volume. A change replaces the machines.
+        type: dict
+        suboptions:
+          size:
+            description: Size in GB.
+            type: int
+            default: 50
+          performance_class:
+            description: STACKIT's performance class.
+            type: str
+            default: storage_premium_perf6
+          delete_on_termination:
+            description: Whether it goes with its server. If not, it stays and is billed.
+            type: bool
+            default: true
+      project_id:
+        description: The project. By default, C(STACKIT_PROJECT_ID).
+        type: str
+      region:
+        description: The region, such as C(eu01). By default, C(STACKIT_REGION).
+        type: str
+      zones:
+        description: Availability zones that machines are spread over. By default, the
+          region's zones 1 to 3.
+        type: list
+        elements: str
+      labels:
+        description: More labels, put on each resource as it is made.
+        type: dict
+      network:
+        description: The nodes' network.
+        type: dict
+        suboptions:
+          existing:
+            description: Name or ID of your own network. It is never changed or deleted.
+            type: str
+          cidr:
+            description: Range of the network that is made. Fixed for the cluster's life.
+            type: str
+            default: 10.0.0.0/24
+          nameservers:
+            description: DNS servers of the network that is made. By default, STACKIT's
+              choice.
+            type: list
+            elements: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Without a load balancer, C(slipway_endpoint.host) must lead to
+              the control plane.
+            type: bool
+            default: true
+          plan:
+            description: STACKIT's service plan, such as C(p10) or C(p50).
+            type: str
+            default: p10
+          public_ip:
+            description: A free public IP of your own, which is never deleted. By default,
+              one is reserved for the cluster.
+            type: str
+          allowed_cidrs:
+            description: Who may connect, beside the nodes. Include wherever Slipway runs.
+              By default, everyone.
+            type: list
+            elements: str
+      bastion:
+        description: A host with a public IP, for SSH to the nodes.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          ssh_keys:
+            description: The name of its key pair. By default, the machines'. A change
+              replaces it.
+            type: list
+            elements: str
+          root_volume:
+            description: Its boot volume. A change replaces it.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GB.
+                type: int
+                default: 50
+              performance_class:
+                description: STACKIT's performance class.
+                type: str
+                default: storage_premium_perf6
+              delete_on_termination:
+                description: Whether it goes with its server. If not, it stays and is
+                  billed.
+                type: bool
+                default: true
+      service_account_key:
+        description: A service account's key, as JSON. By default, C(STACKIT_SERVICE_ACCOUNT_KEY).
+        type: raw
+      service_account_key_path:
+        description: The file that holds that key. By default, C(STACKIT_SERVICE_ACCOUNT_KEY_PATH).
+        type: str
+      private_key_path:
+        description: The PEM file, for a key that comes without its private part. By default,
+          C(STACKIT_PRIVATE_KEY_PATH).
+        type: str
+      cluster_key:
+        description: The key for the cluster's cloud controller, as JSON, if it is to
+          differ from yours.
+        type: raw
+      iaas_endpoint:
+        description: That API's URL. By default, C(STACKIT_IAAS_ENDPOINT) or STACKIT's.
+        type: str
+      load_balancer_endpoint:
+        description: That API's URL. By default, C(STACKIT_LOADBALANCER_ENDPOINT) or STACKIT's.
+        type: str
+      token_endpoint:
+        description: The token service's URL. By default, C(STACKIT_TOKEN_BASEURL) or the
+          one in the key.
+        type: str
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
     TALOS_CONTROL_PLANE = r"""
 options:
   name:
@@ -1586,6 +2934,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
   rke2:
     description: RKE2 settings for all pools. A change replaces the machines that it concerns.

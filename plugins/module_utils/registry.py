@@ -11,6 +11,10 @@ from .workload.api import KubernetesApi
 
 
 def cloud_for(cluster: Cluster, run: Run, ports: Ports) -> Cloud:
+    if cluster.cloud == "stackit":
+        from .clouds.stackit.cloud import StackitCloud
+
+        return StackitCloud(cluster, run, ports)
     from .clouds.hetzner.cloud import HetznerCloud
 
     return HetznerCloud(cluster, run, ports)

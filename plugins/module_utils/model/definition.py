@@ -9,6 +9,7 @@ from .options.base import AnyCase, Cidr4, DnsLabel, HostName, Number, Port, Sect
 from .options.hetzner import Hetzner
 from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
 from .options.rke2 import Rke2
+from .options.stackit import Stackit
 from .options.talos import Talos
 
 CONTROL_PLANE = "control-plane"
@@ -61,9 +62,10 @@ class Named(Section):
 class Cluster(Named):
     """The part of a definition that says nothing about machines, which is all that infrastructure needs."""
 
-    cloud: Annotated[Literal["hetzner"], AnyCase] = option(..., "The cloud.")
+    cloud: Annotated[Literal["hetzner", "stackit"], AnyCase] = option(..., "The cloud.")
     distribution: Annotated[Literal["rke2", "talos"], AnyCase] | None = option(None, "The Kubernetes distribution.")
     hetzner: Hetzner = option(Hetzner, "Hetzner Cloud settings.")
+    stackit: Stackit = option(Stackit, "STACKIT settings.")
     rke2: Rke2 = option(Rke2, "RKE2 settings for all pools. A change replaces the machines that it concerns.")
     talos: Talos = option(Talos, "Talos settings for all pools. A change of a patch replaces the machines.")
     network: Network = option(Network, "Kubernetes' own networks. Fixed for the cluster's life.")

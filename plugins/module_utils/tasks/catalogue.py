@@ -5,6 +5,7 @@ from typing import Any
 
 from ..model.definition import Cluster, Definition, Named
 from ..model.errors import InvalidDefinition, Refusal, SlipwayError
+from ..model.options import stackit
 from ..model.options.base import Section, suggestion
 from . import addons, info, kubeconfig, machines, record
 from .infrastructure import infrastructure_task
@@ -26,11 +27,16 @@ TASKS: dict[str, Task] = {
     "kubelet_csr": machines.CERTIFICATE_REQUESTS,
     "machine_pools": machines.POOLS,
     "rke2_control_plane": machines.control_plane_task("rke2"),
+    "stackit_bastion": infrastructure_task("stackit", "bastion", "BastionReady"),
+    "stackit_load_balancer": infrastructure_task("stackit", "load_balancer", "LoadBalancerReady"),
+    "stackit_machine": machine_task("stackit"),
+    "stackit_network": infrastructure_task("stackit", "network", "NetworkReady"),
+    "stackit_security_groups": infrastructure_task("stackit", "security_groups", "SecurityGroupsReady"),
     "talos_control_plane": machines.control_plane_task("talos"),
 }
 
 # All that removal needs of a cloud's section, so that a definition which has gone wrong cannot prevent it.
-_CREDENTIALS = {"hetzner": ("token", "api_endpoint")}
+_CREDENTIALS = {"hetzner": ("token", "api_endpoint"), "stackit": stackit.ACCESS_KEYS}
 
 
 def sections_needed(task: Task, arguments: dict[str, Any]) -> list[str]:

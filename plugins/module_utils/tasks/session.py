@@ -93,7 +93,7 @@ def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Nam
     try:
         stored = store.load()
         record = stored or Record(name=cluster.name, uid=uuid.uuid4().hex, cloud=getattr(cluster, "cloud", ""))
-        run = Run(record, store, clock, started + cluster.timeout, read_only, call.say)
+        run = Run(record, store, clock, started + cluster.timeout, read_only, call.say, call.base_folder)
         session = Session(call, cluster, run, has_state=stored is not None, continues=continues and stored is not None)
         if stored:
             run.mark_saved()

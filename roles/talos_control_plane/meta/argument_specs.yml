@@ -26,6 +26,9 @@ argument_specs:
       slipway_hetzner:
         description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
         type: raw
+      slipway_stackit:
+        description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+        type: raw
       slipway_rke2:
         description: RKE2 settings for all pools. A change replaces the machines that
           it concerns. See C(slipway_rke2) in docs/definition.md.

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 from ..version import Version
 from .base import CommaSeparated, Number, Section, Text, Trimmed, Word, matching, option
 from .rke2 import CLUSTER_WIDE_KEYS, Rke2Node
+from .stackit import StackitPool
 from .talos import TalosNode
 
 _NAME = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
@@ -71,6 +72,7 @@ class PoolDefaults(Section):
         None, "Once this time (UTC by default) has come, older machines are replaced."
     )
     rke2: Rke2Node = option(Rke2Node, "Laid over `slipway_rke2`. A change replaces the machines.")
+    stackit: StackitPool = option(StackitPool, "Laid over `slipway_stackit`. A change replaces the machines.")
     talos: TalosNode = option(TalosNode, "Laid over `slipway_talos`. A change of a patch replaces the machines.")
 
     @field_validator("rke2")

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: stackit-rke2

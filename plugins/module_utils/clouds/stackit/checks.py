@@ -1,0 +1,54 @@
+"""Refusing STACKIT settings that cannot work, before anything is written."""
+
+import hashlib
+import json
+from collections.abc import Collection, Sequence
+from ipaddress import IPv4Network
+
+from ...model.errors import InvalidDefinition
+from ...model.goal import PoolGoal
+from . import bastion, controller, load_balancer, network, security_groups, servers
+from .catalogue import Catalogue
+from .project import Project
+
+# The range's two ends, router, DHCP, the load balancer's three, the placeholder, a bastion and one surge machine.
+_RESERVED_ADDRESSES = 10
+_LONGEST_NAME = 63 - len("-control-plane")
+_NOTE = "checked"
+
+
+def check_settings(project: Project, catalogue: Catalogue, pools: Collection[PoolGoal]) -> None:
+    cluster, options = project.cluster, project.options
+    if len(cluster.name) > _LONGEST_NAME:
+        raise InvalidDefinition(f"slipway_name: STACKIT's labels leave room for {_LONGEST_NAME} characters; shorten it")
+    subnet = IPv4Network(network.facts(project, catalogue).cidr)
+    for name in ("pods", "services"):
+        if subnet.overlaps(IPv4Network(getattr(cluster.network, name))):
+            raise InvalidDefinition(f"slipway_network.{name} overlaps the STACKIT network {subnet}; move one")
+    room = max(subnet.num_addresses - _RESERVED_ADDRESSES, 0)
+    if (replicas := sum(pool.replicas for pool in pools)) > room:
+        raise InvalidDefinition(f"the pools have {replicas} replicas, but the network {subnet} has room for {room}")
+    if not options.security_groups.managed and not options.security_groups.existing:
+        raise InvalidDefinition(
+            "slipway_stackit.security_groups.existing: is required without managed groups; "
+            "name `default` if the project's default group is meant"
+        )
+    if len(options.bastion.user_data.encode()) > servers.USER_DATA_LIMIT:
+        raise InvalidDefinition(f"slipway_stackit.bastion.user_data: at most {servers.USER_DATA_LIMIT} bytes fit")
+
+
+def check_references(project: Project, catalogue: Catalogue, zones: Sequence[str]) -> None:
+    """Only when one of them has changed."""
+    options, record = project.options, project.run.record
+    if options.bastion.enabled and not bastion.is_as_made(project):
+        bastion.check(project, catalogue)
+    references = [record.uid, zones, options.security_groups.existing, options.load_balancer.public_ip]
+    digest = hashlib.sha256(json.dumps([*references, options.cluster_key]).encode()).hexdigest()[:20]
+    if record.cloud_notes.get(_NOTE) == digest:
+        return
+    catalogue.check_zones("slipway_stackit.zones", zones)
+    security_groups.brought(project, catalogue)
+    controller.check_cluster_key(project)
+    if options.load_balancer.enabled and options.load_balancer.public_ip:
+        load_balancer.check_brought_address(project)
+    record.cloud_notes[_NOTE] = digest
