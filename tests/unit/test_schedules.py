@@ -98,7 +98,7 @@ def run_faulty_schedule(seed):
                 harness.apply(check=True)
                 harness.apply()
         except Refusal as refusal:
-            assert refusal.reason in ("VersionSkipped", "VersionSkew")
+            assert refusal.reason in ("VersionSkipped", "VersionSkew", "VersionDowngrade")
             harness.define(version=f"v1.{harness.store.load().newest_minor}.0")
         world.sleep(dice.choice([0, 5, 100]))
     recover(harness)

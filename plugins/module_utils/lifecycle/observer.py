@@ -105,7 +105,8 @@ class Observer:
             record.addresses = machine.server.addresses or record.addresses
         if machine.member:
             record.member_id = machine.member.id
-        if record.control_plane and cluster.founded_at and (machine.node or machine.member):
+        served = machine.node if seen.members is None else machine.member and not machine.member.learner
+        if record.control_plane and cluster.founded_at and served:
             cluster.newest_minor = max(cluster.newest_minor, machine.version.minor)
         judged = seen.api_error is None and (seen.members is not None or not record.control_plane)
         if judged and not machine.leaving:

@@ -8,7 +8,7 @@ from .health import ailment, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
 from .placement import victim_among
 from .quorum import addition_obstacle, has_majority, removal_obstacle
-from .steps import RemoveMember, Retire, Step, Wait
+from .steps import DeleteServer, RemoveMember, Retire, Step, Wait
 from .upkeep import api_wait, balancing, creations, launches, markings
 
 
@@ -118,8 +118,11 @@ def _departures(staying: list[Machine], ailing: bool, goal: Goal, seen: Observat
         # The others have become fewer since it was retired: it keeps its vote until there is a successor.
         held = Wait("QuorumAtRisk", f"{needed[0].name} stays until it has a successor")
         return [held] if ailing else _addition(goal, seen)
-    removals: list[Step] = [step for step in steps if isinstance(step, RemoveMember)]
-    return removals[:1] or steps
+    # Each was judged as if it were the only one.
+    costs_a_vote: list[Step] = [
+        step for step in steps if isinstance(step, RemoveMember) or (isinstance(step, DeleteServer) and step.machine.member)
+    ]
+    return costs_a_vote[:1] or steps
 
 
 def _resize(

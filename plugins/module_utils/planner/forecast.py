@@ -81,7 +81,6 @@ class Forecast:
             case Start():
                 self.changes.append(step.change())
                 self._swap(step.machine.name, self._healthy(step.machine.record))
-                self.seen = replace(self.seen, api_error=None)
             case Mark():
                 self.changes.append(step.change())
                 self._remark(step)

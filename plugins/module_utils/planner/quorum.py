@@ -16,7 +16,7 @@ def removal_obstacle(member: Member, seen: Observation) -> Wait | None:
     if member.learner:
         return None
     name = member.node_name or member.id
-    joining = [each.name for each in seen.control_plane if not each.joined and each.server and each.member != member]
+    joining = [each.name for each in seen.control_plane if each.server and not (each.joined or each.member)]
     joining += [each.node_name or each.id for each in seen.members or () if each.learner]
     if joining:
         return Wait("JoinPending", f"member {name} stays until {joining[0]} has joined or is gone")

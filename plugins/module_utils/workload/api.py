@@ -58,7 +58,7 @@ class KubernetesApi:
 
     def get(self, path: str, **query: str) -> Json | None:
         """None only when the API itself says that there is no such object."""
-        attempts_left = _READ_ATTEMPTS
+        attempts_left = _READ_ATTEMPTS if self._run.clock.now() < self._run.deadline else 1
         while True:
             attempts_left -= 1
             try:

@@ -23,7 +23,7 @@ def is_loopback(host):
 def watch(event, arguments):
     if event == "socket.connect" and isinstance(arguments[1], tuple):
         host, port = arguments[1][:2]
-    elif event == "socket.getaddrinfo" and arguments[0] and arguments[1]:
+    elif event == "socket.getaddrinfo" and arguments[0] and arguments[1] and not is_loopback(arguments[0]):
         host, port = arguments[:2]
     else:
         if event == "http.client.send" and isinstance(arguments[1], bytes) and arguments[1][:5] in WRITES:
