@@ -175,7 +175,9 @@ class World:
         assert order.name not in self.hosts or not self.hosts[order.name].had_node, "a lost server was recreated"
         assert role != "founder" or record.founded_at is None, "a founded cluster got a new founder"
         if order.pool != "control-plane":
-            assert all(version[:5] <= each.version[:5] for each in self.voters if not each.deleted), "a kubelet is newer than an API server"
+            assert all(version[:5] <= each.version[:5] for each in self.voters if not each.deleted), (
+                "a kubelet is newer than an API server"
+            )
         identifier = str(next(self._ids))
         self.hosts[order.name] = Host(
             identifier, order.name, order.pool, order.zone, order.image, version, role == "founder", self.time
@@ -226,7 +228,14 @@ class World:
         # RKE2 cannot ask a member that has no Node, and Talos can. With several unasked, nothing could be removed.
         nodeless = [host for host in self.voters if host.marks is None]
         return [
-            Member(host.id, host.name if host.was_voter else "", f"address-{host.id}", host.member == "learner", False, fault)
+            Member(
+                host.id,
+                host.name if host.was_voter else "",
+                f"address-{host.id}",
+                host.member == "learner",
+                False,
+                fault,
+            )
             for host in self.hosts.values()
             if host.member
             for fault in [None if host.votes and (host.marks or len(nodeless) > 1) else "does not answer"]

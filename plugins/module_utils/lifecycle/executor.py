@@ -167,8 +167,10 @@ class Executor:
             leaving.drain_started_at = self._run.clock.now()
             self._run.say(f"drain {machine.name}")
         obstacles = self._parts.workload.drain(machine.node, dead=step.dead)
-        leaving.drained = not obstacles
-        if obstacles:
+        if not obstacles:
+            leaving.drained = True
+            self._taken.add(f"drained {machine.name}")
+        else:
             first = max(obstacles, key=lambda obstacle: "evicted" in obstacle)
             more = f" (and {len(obstacles) - 1} more)" if len(obstacles) > 1 else ""
             self._waits.append(Wait("DrainBlocked", f"the drain of {machine.name}: {first}{more}", math.inf))

@@ -120,7 +120,9 @@ def _departures(staying: list[Machine], ailing: bool, goal: Goal, seen: Observat
         return [held] if ailing else _addition(goal, seen)
     # Each was judged as if it were the only one.
     costs_a_vote: list[Step] = [
-        step for step in steps if isinstance(step, RemoveMember) or (isinstance(step, DeleteServer) and step.machine.member)
+        step
+        for step in steps
+        if isinstance(step, RemoveMember) or (isinstance(step, DeleteServer) and step.machine.member)
     ]
     return costs_a_vote[:1] or steps
 

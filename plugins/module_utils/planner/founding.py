@@ -44,10 +44,12 @@ def _retirements(founder: Machine | None, goal: Goal, seen: Observation) -> list
         return [Retire(each, "outdated", "the cluster starts over with a new founder") for each in staying]
     if founder.vanished or founder.fault:
         return [Retire(founder, "never-joined", founder.fault or "its server is gone")]
-    outdated = due_for_rollout([each for each in staying if each.record.pool in goal.pools], goal, seen.now)
-    if founder.name not in outdated and founder.server and seen.now >= give_up_at(founder, goal, seen):
+    # Only the founder is judged. Any other machine may be a member by now, and cannot go while etcd is out of sight.
+    if why := due_for_rollout([founder], goal, seen.now).get(founder.name):
+        return [Retire(founder, "outdated", why)]
+    if founder.server and seen.now >= give_up_at(founder, goal, seen):
         return [Retire(founder, "never-joined", f"no API within health.startup_timeout ({seen.api_error})")]
-    return [Retire(each, "outdated", outdated[each.name]) for each in staying if each.name in outdated]
+    return []
 
 
 def _api_wait(founder: Machine, goal: Goal, seen: Observation) -> Wait:

@@ -1,0 +1,58 @@
+PYTHON ?= python3
+EXAMPLE ?= hetzner-rke2
+# The end-to-end tests mostly wait, so they run on more workers than there are cores.
+WORKERS ?= 3
+
+BIN := $(CURDIR)/.venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup
+export PATH := $(BIN):$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.dev
+
+.PHONY: setup demo demo-down lint test test-all bench generate lock
+
+setup: .venv/installed
+	@$(BIN)/python -m tools.link
+	@$(BIN)/python -m sandbox.binaries
+
+.venv/installed: requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+demo: setup
+	@test -f .demo/env && $(BIN)/python -m sandbox resources .demo >/dev/null 2>&1 || $(BIN)/python -m sandbox up .demo
+	. .demo/env && ansible-playbook -i examples/$(EXAMPLE).yml slipway.cluster.apply
+	$(BIN)/kubectl --kubeconfig .demo/state/demo/kubeconfig get nodes -o wide
+	@printf '%s\n' '' 'Try next:' \
+	  '  . .venv/bin/activate && . .demo/env && export KUBECONFIG=$$SLIPWAY_STATE_DIR/demo/kubeconfig' \
+	  '  ansible-playbook -i examples/$(EXAMPLE).yml slipway.cluster.status' \
+	  '  ansible-playbook -i examples/$(EXAMPLE).yml slipway.cluster.apply -e slipway_version=v1.34.4 --check --diff' \
+	  '  python -m sandbox crash .demo NODE    # then apply again' \
+	  '  make demo-down'
+
+demo-down:
+	$(BIN)/python -m sandbox down .demo
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy -p ansible_collections.slipway.cluster.plugins -p sandbox -p tools -p benchmarks
+	PYTHONPATH=.dev $(BIN)/lint-imports
+	$(BIN)/ansible-lint --offline
+	$(BIN)/python -m tools.sanity
+
+test: lint
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	SLIPWAY_SCHEDULES=1000 $(PYTEST)
+
+bench: setup
+	$(BIN)/python -m benchmarks
+
+generate: setup
+	PYTHONPATH=.dev $(BIN)/python -m tools.generate
+
+lock: setup
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt

@@ -1,0 +1,13 @@
+"""Prints the table in docs/benchmarks.md. Name benchmarks to run only those."""
+
+import sys
+
+from . import hetzner
+from .measure import HEAD
+
+BENCHMARKS = {"hetzner": hetzner.rows}
+
+print(HEAD)
+for name in sys.argv[1:] or BENCHMARKS:
+    for line in BENCHMARKS[name]():
+        print(line, flush=True)

@@ -1,0 +1,14 @@
+"""Makes this checkout the collection `slipway.cluster`: for the tools, and for any Ansible of this environment."""
+
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+if __name__ == "__main__":
+    link = ROOT / ".dev/ansible_collections/slipway/cluster"
+    link.parent.mkdir(parents=True, exist_ok=True)
+    if not link.is_symlink():
+        link.symlink_to("../../..")
+    # Ansible also looks for collections along Python's path.
+    Path(sysconfig.get_path("purelib"), "slipway.pth").write_text(f"{ROOT / '.dev'}\n")
