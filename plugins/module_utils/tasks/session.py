@@ -16,7 +16,7 @@ from ..model.protocols import Cloud, Distribution
 from ..model.record import Record
 from ..model.run import Run
 from ..planner.steps import Wait
-from ..store.directory import DirectoryStore, default_root
+from ..store.choice import store_for
 from ..workload.api import KubernetesApi
 from ..workload.nodes import KubernetesWorkload
 from .task import Call, Task
@@ -84,7 +84,7 @@ class Session(Generic[Sections]):
 @contextmanager
 def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Named]]:
     clock, read_only = Clock(), call.check_mode or task.reads_only
-    store = DirectoryStore(default_root(), cluster.name, call.holder, clock)
+    store = store_for(cluster.name, call.holder, clock)
     started, continues = clock.now(), False
     if not read_only:
         lock, continues = store.acquire()
