@@ -8,7 +8,9 @@
   tasks:
     - name: Stop after a batch in which a cluster failed
       ansible.builtin.meta: end_host
-      when: ansible_play_hosts_all | difference(ansible_play_hosts) | difference(ansible_play_batch) | length > 0 and slipway_serial is defined
+      when:
+        - slipway_serial is defined
+        - ansible_play_hosts_all | difference(ansible_play_hosts) | length > 0
 
     - name: Converge the cluster
       ansible.builtin.import_role:

@@ -1,5 +1,7 @@
 """The real planner and lifecycle, run against the in-memory world."""
 
+from itertools import count
+
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle import teardown
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.admission import admit
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.converge import converge
@@ -10,7 +12,7 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base
 from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Record
 from ansible_collections.slipway.cluster.plugins.module_utils.model.run import Run
 
-from tests.support.world import World
+from tests.support.world import Killed, World
 
 DEFINITION = {
     "name": "c",
@@ -24,6 +26,16 @@ DEFINITION = {
     "timeout": 600,
 }
 MOST_WRITES = 3000
+
+
+def interrupt_at(world, number, failure):
+    moments = count()
+
+    def on_write(_, what):
+        if next(moments) == number and (failure is Killed or what != "save"):
+            raise failure("Lost", "no reply")
+
+    world.on_write = on_write
 
 
 class MemoryStore:
@@ -70,7 +82,7 @@ class Harness:
         parts = self._parts(check)
         admit(parts.run, parts.definition, parts.cloud, parts.distribution, parts, has_state=bool(self.store.text))
         parts.run.save()
-        self.changes, self.warnings, reasons = [], [], set()
+        self.changes, self.warnings, reasons = [], parts.run.warnings, set()
         for scope in (FOUNDING, CONTROL_PLANE, WORKERS):
             # Like the tasks of a play, each starts from the store.
             deadline, parts = parts.run.deadline, self._parts(check)

@@ -3,12 +3,11 @@
 import os
 import random
 from contextlib import suppress
-from itertools import count
 
 import pytest
 from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Refusal, Unknown
 
-from tests.support.harness import Harness
+from tests.support.harness import Harness, interrupt_at
 from tests.support.world import Killed
 
 SCHEDULES = int(os.environ.get("SLIPWAY_SCHEDULES", "200"))
@@ -48,16 +47,6 @@ def random_fault(world, dice):
         return
     if host.pool != "control-plane" or fault == "stop" or len(sound) > (len(members) + (not host.member)) // 2:
         world.strike(host.name, fault)
-
-
-def interrupt_at(world, number, failure):
-    moments = count()
-
-    def on_write(_, what):
-        if next(moments) == number and (failure is Killed or what != "save"):
-            raise failure("Lost", "no reply")
-
-    world.on_write = on_write
 
 
 def recover(harness):

@@ -51,7 +51,7 @@ def perform(task: Task, call: Call) -> Result:
         if cluster.paused and not task.reads_only:
             if call.arguments.get("state") == "absent":
                 raise Refusal("Paused", f"{cluster.name} is paused, which also stops removal; unset slipway_paused")
-            return {"changed": False, "paused": True, "unfinished": [], "msg": f"{cluster.name} is paused"}
+            return {"changed": False, "paused": True, "unfinished": [], "warnings": [f"{cluster.name} is paused"]}
         with open_session(task, call, cluster) as session:
             result = task.run(session, options)
     except SlipwayError as error:
