@@ -14,6 +14,11 @@ action_groups:
     - kubeconfig
     - kubelet_csr
     - machine_pools
+    - openstack_bastion
+    - openstack_load_balancer
+    - openstack_machine
+    - openstack_network
+    - openstack_security_groups
     - rke2_control_plane
     - stackit_bastion
     - stackit_load_balancer

@@ -27,6 +27,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -91,6 +94,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
@@ -173,6 +179,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -241,6 +250,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
@@ -466,6 +478,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -648,6 +663,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -830,6 +848,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -1024,6 +1045,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -1206,6 +1230,9 @@ options:
       robot_password:
         description: That user's password.
         type: str
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -1301,6 +1328,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
     type: dict
@@ -1344,6 +1374,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
@@ -1403,6 +1436,3023 @@ options:
     elements: str
 """
 
+    OPENSTACK_BASTION = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings.
+    type: dict
+    suboptions:
+      cloud:
+        description: The entry of C(clouds.yaml). By default, C(OS_CLOUD) or the C(OS_*)
+          variables.
+        type: str
+      auth:
+        description: Credentials, with the keys of C(auth) in C(clouds.yaml).
+        type: dict
+      auth_type:
+        description: Their kind, if not a password or an application credential.
+        type: str
+      region_name:
+        description: The region.
+        type: str
+      ca_file:
+        description: Path of the CA that signed the cloud's certificates.
+        type: str
+      cluster_credential:
+        description: An application credential for the cloud controller. By default, one
+          is made for the cluster.
+        type: dict
+        suboptions:
+          id:
+            description: The application credential's ID.
+            type: str
+            required: true
+          secret:
+            description: Its secret.
+            type: str
+            required: true
+      availability_zones:
+        description: Zones that machines are spread over. By default, those that Nova
+          had when the cluster was made.
+        type: list
+        elements: str
+      control_plane_omit_zone:
+        description: Whether Nova chooses the zones of the control plane, unless C(slipway_control_plane.zones)
+          names them.
+        type: bool
+        default: false
+      ssh_keys:
+        description: The name of one Nova key pair. A change replaces every machine.
+        type: list
+        elements: str
+      tags:
+        description: Added to networks, groups, the load balancer and new servers.
+        type: list
+        elements: str
+      network:
+        description: The nodes' network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          cidr:
+            description: Range of the subnet that is made.
+            type: str
+            default: 10.6.0.0/24
+          dns_servers:
+            description: Its DNS servers, changed in place.
+            type: list
+            elements: str
+          mtu:
+            description: The network's MTU. By default, the cloud's.
+            type: int
+          port_security:
+            description: Whether its ports are filtered. By default, as the cloud has
+              it.
+            type: bool
+          existing:
+            description: Your own network, in place of one that is made. It is never changed.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          subnet:
+            description: Your own subnet. Not needed if C(existing) has just one for IPv4.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          router:
+            description: Your own router. It only gains, and loses, a subnet that is made.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          external:
+            description: Whether to use an external network. Without one, no router is
+              made.
+            type: bool
+            default: true
+          external_network:
+            description: The external network. By default, the cloud's only one.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      api:
+        description: The endpoint's address. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          floating_ip:
+            description: 'Whether it is a floating IP: on the load balancer, or without
+              one on a healthy control-plane machine.'
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          fixed_address:
+            description: The load balancer's address in the subnet. Without one, an address
+              that your own software announces.
+            type: str
+          allowed_cidrs:
+            description: Who may reach the endpoint, beside the cluster's own machines.
+              By default, everyone.
+            type: list
+            elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether an Octavia load balancer stands in front of the control
+              plane.
+            type: bool
+            default: true
+          provider:
+            description: Octavia's provider, such as C(amphora) or C(ovn). By default, the
+              cloud's.
+            type: str
+          flavor_id:
+            description: The Octavia flavor that it is created with.
+            type: str
+          zone:
+            description: The Octavia availability zone that it is created in.
+            type: str
+          additional_ports:
+            description: More TCP ports to forward.
+            type: list
+            elements: int
+          idle_timeout:
+            description: Seconds that a quiet connection, such as a watch, is kept.
+            type: int
+            default: 3600
+          monitor:
+            description: The members' health check.
+            type: dict
+            suboptions:
+              enabled:
+                description: Whether members are checked. Turn it off for a provider that
+                  cannot.
+                type: bool
+                default: true
+              delay:
+                description: Seconds between checks.
+                type: int
+                default: 5
+              timeout:
+                description: Seconds that a check may take.
+                type: int
+                default: 3
+              max_retries:
+                description: Passed checks before a member gets traffic.
+                type: int
+                default: 1
+              max_retries_down:
+                description: Failed checks before it gets no more.
+                type: int
+                default: 2
+      bastion:
+        description: A server to reach the machines through by SSH.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          floating_ip:
+            description: Whether it has a floating IP, which outlasts its replacement.
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          machine:
+            description: Its ports, groups and disks. A change replaces it.
+            type: dict
+            suboptions:
+              root_volume:
+                description: Boot from a volume, which is deleted with the server.
+                type: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+              volumes:
+                description: More volumes, which are deleted with the server.
+                type: list
+                elements: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+                  name:
+                    description: Ends the volume's name, and is its device tag in the
+                      server's metadata.
+                    type: str
+                    required: true
+              ports:
+                description: More ports, after the one in the cluster's subnet.
+                type: list
+                elements: dict
+                suboptions:
+                  network:
+                    description: The network.
+                    type: dict
+                    required: true
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  subnet:
+                    description: The subnet that its address comes from.
+                    type: dict
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  port_security:
+                    description: With C(false), the port has no security groups.
+                    type: bool
+                  vnic_type:
+                    description: How it is bound, such as C(direct).
+                    type: str
+              allowed_address_pairs:
+                description: More source addresses that the first port may use.
+                type: list
+                elements: str
+              security_groups:
+                description: Names or IDs of more security groups.
+                type: list
+                elements: str
+              server_group:
+                description: Name or ID of your own server group.
+                type: str
+              server_group_policy:
+                description: Makes a server group for each pool, unless C(server_group)
+                  is set.
+                type: str
+                choices:
+                  - anti-affinity
+                  - soft-anti-affinity
+              config_drive:
+                description: Whether user data comes on a config drive.
+                type: bool
+                default: false
+              metadata:
+                description: The server's metadata.
+                type: dict
+              tags:
+                description: The server's tags.
+                type: list
+                elements: str
+      machines:
+        description: For all machines but the bastion. A change replaces them.
+        type: dict
+        suboptions:
+          root_volume:
+            description: Boot from a volume, which is deleted with the server.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+          volumes:
+            description: More volumes, which are deleted with the server.
+            type: list
+            elements: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+              name:
+                description: Ends the volume's name, and is its device tag in the server's
+                  metadata.
+                type: str
+                required: true
+          ports:
+            description: More ports, after the one in the cluster's subnet.
+            type: list
+            elements: dict
+            suboptions:
+              network:
+                description: The network.
+                type: dict
+                required: true
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              subnet:
+                description: The subnet that its address comes from.
+                type: dict
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              port_security:
+                description: With C(false), the port has no security groups.
+                type: bool
+              vnic_type:
+                description: How it is bound, such as C(direct).
+                type: str
+          allowed_address_pairs:
+            description: More source addresses that the first port may use.
+            type: list
+            elements: str
+          security_groups:
+            description: Names or IDs of more security groups.
+            type: list
+            elements: str
+          server_group:
+            description: Name or ID of your own server group.
+            type: str
+          server_group_policy:
+            description: Makes a server group for each pool, unless C(server_group) is
+              set.
+            type: str
+            choices:
+              - anti-affinity
+              - soft-anti-affinity
+          config_drive:
+            description: Whether user data comes on a config drive.
+            type: bool
+            default: false
+          metadata:
+            description: The server's metadata.
+            type: dict
+          tags:
+            description: The server's tags.
+            type: list
+            elements: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    OPENSTACK_LOAD_BALANCER = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings.
+    type: dict
+    suboptions:
+      cloud:
+        description: The entry of C(clouds.yaml). By default, C(OS_CLOUD) or the C(OS_*)
+          variables.
+        type: str
+      auth:
+        description: Credentials, with the keys of C(auth) in C(clouds.yaml).
+        type: dict
+      auth_type:
+        description: Their kind, if not a password or an application credential.
+        type: str
+      region_name:
+        description: The region.
+        type: str
+      ca_file:
+        description: Path of the CA that signed the cloud's certificates.
+        type: str
+      cluster_credential:
+        description: An application credential for the cloud controller. By default, one
+          is made for the cluster.
+        type: dict
+        suboptions:
+          id:
+            description: The application credential's ID.
+            type: str
+            required: true
+          secret:
+            description: Its secret.
+            type: str
+            required: true
+      availability_zones:
+        description: Zones that machines are spread over. By default, those that Nova
+          had when the cluster was made.
+        type: list
+        elements: str
+      control_plane_omit_zone:
+        description: Whether Nova chooses the zones of the control plane, unless C(slipway_control_plane.zones)
+          names them.
+        type: bool
+        default: false
+      ssh_keys:
+        description: The name of one Nova key pair. A change replaces every machine.
+        type: list
+        elements: str
+      tags:
+        description: Added to networks, groups, the load balancer and new servers.
+        type: list
+        elements: str
+      network:
+        description: The nodes' network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          cidr:
+            description: Range of the subnet that is made.
+            type: str
+            default: 10.6.0.0/24
+          dns_servers:
+            description: Its DNS servers, changed in place.
+            type: list
+            elements: str
+          mtu:
+            description: The network's MTU. By default, the cloud's.
+            type: int
+          port_security:
+            description: Whether its ports are filtered. By default, as the cloud has
+              it.
+            type: bool
+          existing:
+            description: Your own network, in place of one that is made. It is never changed.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          subnet:
+            description: Your own subnet. Not needed if C(existing) has just one for IPv4.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          router:
+            description: Your own router. It only gains, and loses, a subnet that is made.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          external:
+            description: Whether to use an external network. Without one, no router is
+              made.
+            type: bool
+            default: true
+          external_network:
+            description: The external network. By default, the cloud's only one.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      api:
+        description: The endpoint's address. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          floating_ip:
+            description: 'Whether it is a floating IP: on the load balancer, or without
+              one on a healthy control-plane machine.'
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          fixed_address:
+            description: The load balancer's address in the subnet. Without one, an address
+              that your own software announces.
+            type: str
+          allowed_cidrs:
+            description: Who may reach the endpoint, beside the cluster's own machines.
+              By default, everyone.
+            type: list
+            elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether an Octavia load balancer stands in front of the control
+              plane.
+            type: bool
+            default: true
+          provider:
+            description: Octavia's provider, such as C(amphora) or C(ovn). By default, the
+              cloud's.
+            type: str
+          flavor_id:
+            description: The Octavia flavor that it is created with.
+            type: str
+          zone:
+            description: The Octavia availability zone that it is created in.
+            type: str
+          additional_ports:
+            description: More TCP ports to forward.
+            type: list
+            elements: int
+          idle_timeout:
+            description: Seconds that a quiet connection, such as a watch, is kept.
+            type: int
+            default: 3600
+          monitor:
+            description: The members' health check.
+            type: dict
+            suboptions:
+              enabled:
+                description: Whether members are checked. Turn it off for a provider that
+                  cannot.
+                type: bool
+                default: true
+              delay:
+                description: Seconds between checks.
+                type: int
+                default: 5
+              timeout:
+                description: Seconds that a check may take.
+                type: int
+                default: 3
+              max_retries:
+                description: Passed checks before a member gets traffic.
+                type: int
+                default: 1
+              max_retries_down:
+                description: Failed checks before it gets no more.
+                type: int
+                default: 2
+      bastion:
+        description: A server to reach the machines through by SSH.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          floating_ip:
+            description: Whether it has a floating IP, which outlasts its replacement.
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          machine:
+            description: Its ports, groups and disks. A change replaces it.
+            type: dict
+            suboptions:
+              root_volume:
+                description: Boot from a volume, which is deleted with the server.
+                type: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+              volumes:
+                description: More volumes, which are deleted with the server.
+                type: list
+                elements: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+                  name:
+                    description: Ends the volume's name, and is its device tag in the
+                      server's metadata.
+                    type: str
+                    required: true
+              ports:
+                description: More ports, after the one in the cluster's subnet.
+                type: list
+                elements: dict
+                suboptions:
+                  network:
+                    description: The network.
+                    type: dict
+                    required: true
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  subnet:
+                    description: The subnet that its address comes from.
+                    type: dict
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  port_security:
+                    description: With C(false), the port has no security groups.
+                    type: bool
+                  vnic_type:
+                    description: How it is bound, such as C(direct).
+                    type: str
+              allowed_address_pairs:
+                description: More source addresses that the first port may use.
+                type: list
+                elements: str
+              security_groups:
+                description: Names or IDs of more security groups.
+                type: list
+                elements: str
+              server_group:
+                description: Name or ID of your own server group.
+                type: str
+              server_group_policy:
+                description: Makes a server group for each pool, unless C(server_group)
+                  is set.
+                type: str
+                choices:
+                  - anti-affinity
+                  - soft-anti-affinity
+              config_drive:
+                description: Whether user data comes on a config drive.
+                type: bool
+                default: false
+              metadata:
+                description: The server's metadata.
+                type: dict
+              tags:
+                description: The server's tags.
+                type: list
+                elements: str
+      machines:
+        description: For all machines but the bastion. A change replaces them.
+        type: dict
+        suboptions:
+          root_volume:
+            description: Boot from a volume, which is deleted with the server.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+          volumes:
+            description: More volumes, which are deleted with the server.
+            type: list
+            elements: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+              name:
+                description: Ends the volume's name, and is its device tag in the server's
+                  metadata.
+                type: str
+                required: true
+          ports:
+            description: More ports, after the one in the cluster's subnet.
+            type: list
+            elements: dict
+            suboptions:
+              network:
+                description: The network.
+                type: dict
+                required: true
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              subnet:
+                description: The subnet that its address comes from.
+                type: dict
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              port_security:
+                description: With C(false), the port has no security groups.
+                type: bool
+              vnic_type:
+                description: How it is bound, such as C(direct).
+                type: str
+          allowed_address_pairs:
+            description: More source addresses that the first port may use.
+            type: list
+            elements: str
+          security_groups:
+            description: Names or IDs of more security groups.
+            type: list
+            elements: str
+          server_group:
+            description: Name or ID of your own server group.
+            type: str
+          server_group_policy:
+            description: Makes a server group for each pool, unless C(server_group) is
+              set.
+            type: str
+            choices:
+              - anti-affinity
+              - soft-anti-affinity
+          config_drive:
+            description: Whether user data comes on a config drive.
+            type: bool
+            default: false
+          metadata:
+            description: The server's metadata.
+            type: dict
+          tags:
+            description: The server's tags.
+            type: list
+            elements: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    OPENSTACK_MACHINE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings.
+    type: dict
+    suboptions:
+      cloud:
+        description: The entry of C(clouds.yaml). By default, C(OS_CLOUD) or the C(OS_*)
+          variables.
+        type: str
+      auth:
+        description: Credentials, with the keys of C(auth) in C(clouds.yaml).
+        type: dict
+      auth_type:
+        description: Their kind, if not a password or an application credential.
+        type: str
+      region_name:
+        description: The region.
+        type: str
+      ca_file:
+        description: Path of the CA that signed the cloud's certificates.
+        type: str
+      cluster_credential:
+        description: An application credential for the cloud controller. By default, one
+          is made for the cluster.
+        type: dict
+        suboptions:
+          id:
+            description: The application credential's ID.
+            type: str
+            required: true
+          secret:
+            description: Its secret.
+            type: str
+            required: true
+      availability_zones:
+        description: Zones that machines are spread over. By default, those that Nova
+          had when the cluster was made.
+        type: list
+        elements: str
+      control_plane_omit_zone:
+        description: Whether Nova chooses the zones of the control plane, unless C(slipway_control_plane.zones)
+          names them.
+        type: bool
+        default: false
+      ssh_keys:
+        description: The name of one Nova key pair. A change replaces every machine.
+        type: list
+        elements: str
+      tags:
+        description: Added to networks, groups, the load balancer and new servers.
+        type: list
+        elements: str
+      network:
+        description: The nodes' network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          cidr:
+            description: Range of the subnet that is made.
+            type: str
+            default: 10.6.0.0/24
+          dns_servers:
+            description: Its DNS servers, changed in place.
+            type: list
+            elements: str
+          mtu:
+            description: The network's MTU. By default, the cloud's.
+            type: int
+          port_security:
+            description: Whether its ports are filtered. By default, as the cloud has
+              it.
+            type: bool
+          existing:
+            description: Your own network, in place of one that is made. It is never changed.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          subnet:
+            description: Your own subnet. Not needed if C(existing) has just one for IPv4.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          router:
+            description: Your own router. It only gains, and loses, a subnet that is made.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          external:
+            description: Whether to use an external network. Without one, no router is
+              made.
+            type: bool
+            default: true
+          external_network:
+            description: The external network. By default, the cloud's only one.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      api:
+        description: The endpoint's address. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          floating_ip:
+            description: 'Whether it is a floating IP: on the load balancer, or without
+              one on a healthy control-plane machine.'
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          fixed_address:
+            description: The load balancer's address in the subnet. Without one, an address
+              that your own software announces.
+            type: str
+          allowed_cidrs:
+            description: Who may reach the endpoint, beside the cluster's own machines.
+              By default, everyone.
+            type: list
+            elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether an Octavia load balancer stands in front of the control
+              plane.
+            type: bool
+            default: true
+          provider:
+            description: Octavia's provider, such as C(amphora) or C(ovn). By default, the
+              cloud's.
+            type: str
+          flavor_id:
+            description: The Octavia flavor that it is created with.
+            type: str
+          zone:
+            description: The Octavia availability zone that it is created in.
+            type: str
+          additional_ports:
+            description: More TCP ports to forward.
+            type: list
+            elements: int
+          idle_timeout:
+            description: Seconds that a quiet connection, such as a watch, is kept.
+            type: int
+            default: 3600
+          monitor:
+            description: The members' health check.
+            type: dict
+            suboptions:
+              enabled:
+                description: Whether members are checked. Turn it off for a provider that
+                  cannot.
+                type: bool
+                default: true
+              delay:
+                description: Seconds between checks.
+                type: int
+                default: 5
+              timeout:
+                description: Seconds that a check may take.
+                type: int
+                default: 3
+              max_retries:
+                description: Passed checks before a member gets traffic.
+                type: int
+                default: 1
+              max_retries_down:
+                description: Failed checks before it gets no more.
+                type: int
+                default: 2
+      bastion:
+        description: A server to reach the machines through by SSH.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          floating_ip:
+            description: Whether it has a floating IP, which outlasts its replacement.
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          machine:
+            description: Its ports, groups and disks. A change replaces it.
+            type: dict
+            suboptions:
+              root_volume:
+                description: Boot from a volume, which is deleted with the server.
+                type: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+              volumes:
+                description: More volumes, which are deleted with the server.
+                type: list
+                elements: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+                  name:
+                    description: Ends the volume's name, and is its device tag in the
+                      server's metadata.
+                    type: str
+                    required: true
+              ports:
+                description: More ports, after the one in the cluster's subnet.
+                type: list
+                elements: dict
+                suboptions:
+                  network:
+                    description: The network.
+                    type: dict
+                    required: true
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  subnet:
+                    description: The subnet that its address comes from.
+                    type: dict
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  port_security:
+                    description: With C(false), the port has no security groups.
+                    type: bool
+                  vnic_type:
+                    description: How it is bound, such as C(direct).
+                    type: str
+              allowed_address_pairs:
+                description: More source addresses that the first port may use.
+                type: list
+                elements: str
+              security_groups:
+                description: Names or IDs of more security groups.
+                type: list
+                elements: str
+              server_group:
+                description: Name or ID of your own server group.
+                type: str
+              server_group_policy:
+                description: Makes a server group for each pool, unless C(server_group)
+                  is set.
+                type: str
+                choices:
+                  - anti-affinity
+                  - soft-anti-affinity
+              config_drive:
+                description: Whether user data comes on a config drive.
+                type: bool
+                default: false
+              metadata:
+                description: The server's metadata.
+                type: dict
+              tags:
+                description: The server's tags.
+                type: list
+                elements: str
+      machines:
+        description: For all machines but the bastion. A change replaces them.
+        type: dict
+        suboptions:
+          root_volume:
+            description: Boot from a volume, which is deleted with the server.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+          volumes:
+            description: More volumes, which are deleted with the server.
+            type: list
+            elements: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+              name:
+                description: Ends the volume's name, and is its device tag in the server's
+                  metadata.
+                type: str
+                required: true
+          ports:
+            description: More ports, after the one in the cluster's subnet.
+            type: list
+            elements: dict
+            suboptions:
+              network:
+                description: The network.
+                type: dict
+                required: true
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              subnet:
+                description: The subnet that its address comes from.
+                type: dict
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              port_security:
+                description: With C(false), the port has no security groups.
+                type: bool
+              vnic_type:
+                description: How it is bound, such as C(direct).
+                type: str
+          allowed_address_pairs:
+            description: More source addresses that the first port may use.
+            type: list
+            elements: str
+          security_groups:
+            description: Names or IDs of more security groups.
+            type: list
+            elements: str
+          server_group:
+            description: Name or ID of your own server group.
+            type: str
+          server_group_policy:
+            description: Makes a server group for each pool, unless C(server_group) is
+              set.
+            type: str
+            choices:
+              - anti-affinity
+              - soft-anti-affinity
+          config_drive:
+            description: Whether user data comes on a config drive.
+            type: bool
+            default: false
+          metadata:
+            description: The server's metadata.
+            type: dict
+          tags:
+            description: The server's tags.
+            type: list
+            elements: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  machine:
+    description: The server's name.
+    type: str
+    required: true
+  type:
+    description: The server type. Required unless C(state) is C(absent).
+    type: str
+  image:
+    description: The image's name or ID. Required unless C(state) is C(absent).
+    type: str
+  zone:
+    description: The failure domain. By default, the cluster's first.
+    type: str
+  user_data:
+    description: What the server boots from. It is read once, at creation.
+    type: str
+"""
+
+    OPENSTACK_NETWORK = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings.
+    type: dict
+    suboptions:
+      cloud:
+        description: The entry of C(clouds.yaml). By default, C(OS_CLOUD) or the C(OS_*)
+          variables.
+        type: str
+      auth:
+        description: Credentials, with the keys of C(auth) in C(clouds.yaml).
+        type: dict
+      auth_type:
+        description: Their kind, if not a password or an application credential.
+        type: str
+      region_name:
+        description: The region.
+        type: str
+      ca_file:
+        description: Path of the CA that signed the cloud's certificates.
+        type: str
+      cluster_credential:
+        description: An application credential for the cloud controller. By default, one
+          is made for the cluster.
+        type: dict
+        suboptions:
+          id:
+            description: The application credential's ID.
+            type: str
+            required: true
+          secret:
+            description: Its secret.
+            type: str
+            required: true
+      availability_zones:
+        description: Zones that machines are spread over. By default, those that Nova
+          had when the cluster was made.
+        type: list
+        elements: str
+      control_plane_omit_zone:
+        description: Whether Nova chooses the zones of the control plane, unless C(slipway_control_plane.zones)
+          names them.
+        type: bool
+        default: false
+      ssh_keys:
+        description: The name of one Nova key pair. A change replaces every machine.
+        type: list
+        elements: str
+      tags:
+        description: Added to networks, groups, the load balancer and new servers.
+        type: list
+        elements: str
+      network:
+        description: The nodes' network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          cidr:
+            description: Range of the subnet that is made.
+            type: str
+            default: 10.6.0.0/24
+          dns_servers:
+            description: Its DNS servers, changed in place.
+            type: list
+            elements: str
+          mtu:
+            description: The network's MTU. By default, the cloud's.
+            type: int
+          port_security:
+            description: Whether its ports are filtered. By default, as the cloud has
+              it.
+            type: bool
+          existing:
+            description: Your own network, in place of one that is made. It is never changed.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          subnet:
+            description: Your own subnet. Not needed if C(existing) has just one for IPv4.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          router:
+            description: Your own router. It only gains, and loses, a subnet that is made.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          external:
+            description: Whether to use an external network. Without one, no router is
+              made.
+            type: bool
+            default: true
+          external_network:
+            description: The external network. By default, the cloud's only one.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      api:
+        description: The endpoint's address. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          floating_ip:
+            description: 'Whether it is a floating IP: on the load balancer, or without
+              one on a healthy control-plane machine.'
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          fixed_address:
+            description: The load balancer's address in the subnet. Without one, an address
+              that your own software announces.
+            type: str
+          allowed_cidrs:
+            description: Who may reach the endpoint, beside the cluster's own machines.
+              By default, everyone.
+            type: list
+            elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether an Octavia load balancer stands in front of the control
+              plane.
+            type: bool
+            default: true
+          provider:
+            description: Octavia's provider, such as C(amphora) or C(ovn). By default, the
+              cloud's.
+            type: str
+          flavor_id:
+            description: The Octavia flavor that it is created with.
+            type: str
+          zone:
+            description: The Octavia availability zone that it is created in.
+            type: str
+          additional_ports:
+            description: More TCP ports to forward.
+            type: list
+            elements: int
+          idle_timeout:
+            description: Seconds that a quiet connection, such as a watch, is kept.
+            type: int
+            default: 3600
+          monitor:
+            description: The members' health check.
+            type: dict
+            suboptions:
+              enabled:
+                description: Whether members are checked. Turn it off for a provider that
+                  cannot.
+                type: bool
+                default: true
+              delay:
+                description: Seconds between checks.
+                type: int
+                default: 5
+              timeout:
+                description: Seconds that a check may take.
+                type: int
+                default: 3
+              max_retries:
+                description: Passed checks before a member gets traffic.
+                type: int
+                default: 1
+              max_retries_down:
+                description: Failed checks before it gets no more.
+                type: int
+                default: 2
+      bastion:
+        description: A server to reach the machines through by SSH.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          floating_ip:
+            description: Whether it has a floating IP, which outlasts its replacement.
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          machine:
+            description: Its ports, groups and disks. A change replaces it.
+            type: dict
+            suboptions:
+              root_volume:
+                description: Boot from a volume, which is deleted with the server.
+                type: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+              volumes:
+                description: More volumes, which are deleted with the server.
+                type: list
+                elements: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+                  name:
+                    description: Ends the volume's name, and is its device tag in the
+                      server's metadata.
+                    type: str
+                    required: true
+              ports:
+                description: More ports, after the one in the cluster's subnet.
+                type: list
+                elements: dict
+                suboptions:
+                  network:
+                    description: The network.
+                    type: dict
+                    required: true
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  subnet:
+                    description: The subnet that its address comes from.
+                    type: dict
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  port_security:
+                    description: With C(false), the port has no security groups.
+                    type: bool
+                  vnic_type:
+                    description: How it is bound, such as C(direct).
+                    type: str
+              allowed_address_pairs:
+                description: More source addresses that the first port may use.
+                type: list
+                elements: str
+              security_groups:
+                description: Names or IDs of more security groups.
+                type: list
+                elements: str
+              server_group:
+                description: Name or ID of your own server group.
+                type: str
+              server_group_policy:
+                description: Makes a server group for each pool, unless C(server_group)
+                  is set.
+                type: str
+                choices:
+                  - anti-affinity
+                  - soft-anti-affinity
+              config_drive:
+                description: Whether user data comes on a config drive.
+                type: bool
+                default: false
+              metadata:
+                description: The server's metadata.
+                type: dict
+              tags:
+                description: The server's tags.
+                type: list
+                elements: str
+      machines:
+        description: For all machines but the bastion. A change replaces them.
+        type: dict
+        suboptions:
+          root_volume:
+            description: Boot from a volume, which is deleted with the server.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+          volumes:
+            description: More volumes, which are deleted with the server.
+            type: list
+            elements: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+              name:
+                description: Ends the volume's name, and is its device tag in the server's
+                  metadata.
+                type: str
+                required: true
+          ports:
+            description: More ports, after the one in the cluster's subnet.
+            type: list
+            elements: dict
+            suboptions:
+              network:
+                description: The network.
+                type: dict
+                required: true
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              subnet:
+                description: The subnet that its address comes from.
+                type: dict
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              port_security:
+                description: With C(false), the port has no security groups.
+                type: bool
+              vnic_type:
+                description: How it is bound, such as C(direct).
+                type: str
+          allowed_address_pairs:
+            description: More source addresses that the first port may use.
+            type: list
+            elements: str
+          security_groups:
+            description: Names or IDs of more security groups.
+            type: list
+            elements: str
+          server_group:
+            description: Name or ID of your own server group.
+            type: str
+          server_group_policy:
+            description: Makes a server group for each pool, unless C(server_group) is
+              set.
+            type: str
+            choices:
+              - anti-affinity
+              - soft-anti-affinity
+          config_drive:
+            description: Whether user data comes on a config drive.
+            type: bool
+            default: false
+          metadata:
+            description: The server's metadata.
+            type: dict
+          tags:
+            description: The server's tags.
+            type: list
+            elements: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
+    OPENSTACK_SECURITY_GROUPS = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings.
+    type: dict
+    suboptions:
+      cloud:
+        description: The entry of C(clouds.yaml). By default, C(OS_CLOUD) or the C(OS_*)
+          variables.
+        type: str
+      auth:
+        description: Credentials, with the keys of C(auth) in C(clouds.yaml).
+        type: dict
+      auth_type:
+        description: Their kind, if not a password or an application credential.
+        type: str
+      region_name:
+        description: The region.
+        type: str
+      ca_file:
+        description: Path of the CA that signed the cloud's certificates.
+        type: str
+      cluster_credential:
+        description: An application credential for the cloud controller. By default, one
+          is made for the cluster.
+        type: dict
+        suboptions:
+          id:
+            description: The application credential's ID.
+            type: str
+            required: true
+          secret:
+            description: Its secret.
+            type: str
+            required: true
+      availability_zones:
+        description: Zones that machines are spread over. By default, those that Nova
+          had when the cluster was made.
+        type: list
+        elements: str
+      control_plane_omit_zone:
+        description: Whether Nova chooses the zones of the control plane, unless C(slipway_control_plane.zones)
+          names them.
+        type: bool
+        default: false
+      ssh_keys:
+        description: The name of one Nova key pair. A change replaces every machine.
+        type: list
+        elements: str
+      tags:
+        description: Added to networks, groups, the load balancer and new servers.
+        type: list
+        elements: str
+      network:
+        description: The nodes' network. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          cidr:
+            description: Range of the subnet that is made.
+            type: str
+            default: 10.6.0.0/24
+          dns_servers:
+            description: Its DNS servers, changed in place.
+            type: list
+            elements: str
+          mtu:
+            description: The network's MTU. By default, the cloud's.
+            type: int
+          port_security:
+            description: Whether its ports are filtered. By default, as the cloud has
+              it.
+            type: bool
+          existing:
+            description: Your own network, in place of one that is made. It is never changed.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          subnet:
+            description: Your own subnet. Not needed if C(existing) has just one for IPv4.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          router:
+            description: Your own router. It only gains, and loses, a subnet that is made.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+          external:
+            description: Whether to use an external network. Without one, no router is
+              made.
+            type: bool
+            default: true
+          external_network:
+            description: The external network. By default, the cloud's only one.
+            type: dict
+            suboptions:
+              id:
+                description: Its ID.
+                type: str
+              name:
+                description: Its name or ID. A plain string in place of the filter means
+                  this.
+                type: str
+              tags:
+                description: Tags that it has, all of them.
+                type: list
+                elements: str
+              project_id:
+                description: The project that owns it.
+                type: str
+      security_groups:
+        description: What the machines admit.
+        type: dict
+        suboptions:
+          managed:
+            description: Whether the cluster gets groups of its own. Without them, name
+              yours in C(existing).
+            type: bool
+            default: true
+          existing:
+            description: Names or IDs of your own groups, for every machine. They are
+              never changed. A change replaces machines.
+            type: list
+            elements: str
+          allow_all_in_cluster:
+            description: Whether nodes admit all traffic from each other.
+            type: bool
+            default: false
+          rules:
+            description: What is admitted beside the needs of the distribution and its
+              CNI.
+            type: list
+            elements: dict
+            suboptions:
+              protocol:
+                description: The protocol.
+                type: str
+                default: tcp
+                choices:
+                  - tcp
+                  - udp
+                  - icmp
+                  - esp
+                  - gre
+                  - ipip
+                  - vrrp
+                  - any
+              port:
+                description: A port, or a range like C(80-85). Required for TCP and UDP.
+                type: str
+              machines:
+                description: The machines that the rule is for.
+                type: list
+                elements: str
+                default:
+                  - control-plane
+                  - worker
+              direction:
+                description: Machines with an C(out) rule can reach only their own subnet
+                  and what such rules allow.
+                type: str
+                default: in
+                choices:
+                  - in
+                  - out
+              cidrs:
+                description: Sources of an C(in) rule, destinations of an C(out) rule.
+                type: list
+                elements: str
+              peers:
+                description: The same, as machines of this cluster.
+                type: list
+                elements: str
+      api:
+        description: The endpoint's address. Fixed for the cluster's life.
+        type: dict
+        suboptions:
+          floating_ip:
+            description: 'Whether it is a floating IP: on the load balancer, or without
+              one on a healthy control-plane machine.'
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          fixed_address:
+            description: The load balancer's address in the subnet. Without one, an address
+              that your own software announces.
+            type: str
+          allowed_cidrs:
+            description: Who may reach the endpoint, beside the cluster's own machines.
+              By default, everyone.
+            type: list
+            elements: str
+      load_balancer:
+        description: The load balancer in front of the control plane.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether an Octavia load balancer stands in front of the control
+              plane.
+            type: bool
+            default: true
+          provider:
+            description: Octavia's provider, such as C(amphora) or C(ovn). By default, the
+              cloud's.
+            type: str
+          flavor_id:
+            description: The Octavia flavor that it is created with.
+            type: str
+          zone:
+            description: The Octavia availability zone that it is created in.
+            type: str
+          additional_ports:
+            description: More TCP ports to forward.
+            type: list
+            elements: int
+          idle_timeout:
+            description: Seconds that a quiet connection, such as a watch, is kept.
+            type: int
+            default: 3600
+          monitor:
+            description: The members' health check.
+            type: dict
+            suboptions:
+              enabled:
+                description: Whether members are checked. Turn it off for a provider that
+                  cannot.
+                type: bool
+                default: true
+              delay:
+                description: Seconds between checks.
+                type: int
+                default: 5
+              timeout:
+                description: Seconds that a check may take.
+                type: int
+                default: 3
+              max_retries:
+                description: Passed checks before a member gets traffic.
+                type: int
+                default: 1
+              max_retries_down:
+                description: Failed checks before it gets no more.
+                type: int
+                default: 2
+      bastion:
+        description: A server to reach the machines through by SSH.
+        type: dict
+        suboptions:
+          enabled:
+            description: Whether there is a bastion. It is removed when this is turned
+              off.
+            type: bool
+            default: false
+          type:
+            description: Its server type. A change replaces it.
+            type: str
+          image:
+            description: Its image's name or ID. A change replaces it.
+            type: str
+          zone:
+            description: Its availability zone. A change replaces it.
+            type: str
+          allowed_cidrs:
+            description: Who may reach its SSH port. Required.
+            type: list
+            elements: str
+          user_data:
+            description: What it boots from. A change replaces it.
+            type: str
+          floating_ip:
+            description: Whether it has a floating IP, which outlasts its replacement.
+            type: bool
+            default: true
+          floating_address:
+            description: A floating IP of your own to use. It is never released.
+            type: str
+          machine:
+            description: Its ports, groups and disks. A change replaces it.
+            type: dict
+            suboptions:
+              root_volume:
+                description: Boot from a volume, which is deleted with the server.
+                type: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+              volumes:
+                description: More volumes, which are deleted with the server.
+                type: list
+                elements: dict
+                suboptions:
+                  size:
+                    description: Size in GiB.
+                    type: int
+                    required: true
+                  type:
+                    description: Cinder's volume type. By default, the cloud's.
+                    type: str
+                  zone:
+                    description: Cinder's availability zone, or C(machine) for the server's
+                      own.
+                    type: str
+                  name:
+                    description: Ends the volume's name, and is its device tag in the
+                      server's metadata.
+                    type: str
+                    required: true
+              ports:
+                description: More ports, after the one in the cluster's subnet.
+                type: list
+                elements: dict
+                suboptions:
+                  network:
+                    description: The network.
+                    type: dict
+                    required: true
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  subnet:
+                    description: The subnet that its address comes from.
+                    type: dict
+                    suboptions:
+                      id:
+                        description: Its ID.
+                        type: str
+                      name:
+                        description: Its name or ID. A plain string in place of the filter
+                          means this.
+                        type: str
+                      tags:
+                        description: Tags that it has, all of them.
+                        type: list
+                        elements: str
+                      project_id:
+                        description: The project that owns it.
+                        type: str
+                  port_security:
+                    description: With C(false), the port has no security groups.
+                    type: bool
+                  vnic_type:
+                    description: How it is bound, such as C(direct).
+                    type: str
+              allowed_address_pairs:
+                description: More source addresses that the first port may use.
+                type: list
+                elements: str
+              security_groups:
+                description: Names or IDs of more security groups.
+                type: list
+                elements: str
+              server_group:
+                description: Name or ID of your own server group.
+                type: str
+              server_group_policy:
+                description: Makes a server group for each pool, unless C(server_group)
+                  is set.
+                type: str
+                choices:
+                  - anti-affinity
+                  - soft-anti-affinity
+              config_drive:
+                description: Whether user data comes on a config drive.
+                type: bool
+                default: false
+              metadata:
+                description: The server's metadata.
+                type: dict
+              tags:
+                description: The server's tags.
+                type: list
+                elements: str
+      machines:
+        description: For all machines but the bastion. A change replaces them.
+        type: dict
+        suboptions:
+          root_volume:
+            description: Boot from a volume, which is deleted with the server.
+            type: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+          volumes:
+            description: More volumes, which are deleted with the server.
+            type: list
+            elements: dict
+            suboptions:
+              size:
+                description: Size in GiB.
+                type: int
+                required: true
+              type:
+                description: Cinder's volume type. By default, the cloud's.
+                type: str
+              zone:
+                description: Cinder's availability zone, or C(machine) for the server's
+                  own.
+                type: str
+              name:
+                description: Ends the volume's name, and is its device tag in the server's
+                  metadata.
+                type: str
+                required: true
+          ports:
+            description: More ports, after the one in the cluster's subnet.
+            type: list
+            elements: dict
+            suboptions:
+              network:
+                description: The network.
+                type: dict
+                required: true
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              subnet:
+                description: The subnet that its address comes from.
+                type: dict
+                suboptions:
+                  id:
+                    description: Its ID.
+                    type: str
+                  name:
+                    description: Its name or ID. A plain string in place of the filter
+                      means this.
+                    type: str
+                  tags:
+                    description: Tags that it has, all of them.
+                    type: list
+                    elements: str
+                  project_id:
+                    description: The project that owns it.
+                    type: str
+              port_security:
+                description: With C(false), the port has no security groups.
+                type: bool
+              vnic_type:
+                description: How it is bound, such as C(direct).
+                type: str
+          allowed_address_pairs:
+            description: More source addresses that the first port may use.
+            type: list
+            elements: str
+          security_groups:
+            description: Names or IDs of more security groups.
+            type: list
+            elements: str
+          server_group:
+            description: Name or ID of your own server group.
+            type: str
+          server_group_policy:
+            description: Makes a server group for each pool, unless C(server_group) is
+              set.
+            type: str
+            choices:
+              - anti-affinity
+              - soft-anti-affinity
+          config_drive:
+            description: Whether user data comes on a config drive.
+            type: bool
+            default: false
+          metadata:
+            description: The server's metadata.
+            type: dict
+          tags:
+            description: The server's tags.
+            type: list
+            elements: str
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  state:
+    description: Whether it should exist.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  uid:
+    description: 'With C(state: absent) and the state lost, the UID of what to remove.
+      By default, C(slipway_uid).'
+    type: str
+"""
+
     RKE2_CONTROL_PLANE = r"""
 options:
   name:
@@ -1422,6 +4472,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
@@ -1622,6 +4675,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings.
@@ -1883,6 +4939,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings.
     type: dict
@@ -2142,6 +5201,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings.
@@ -2415,6 +5477,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings.
     type: dict
@@ -2675,6 +5740,9 @@ options:
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
     type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
   stackit:
     description: STACKIT settings.
     type: dict
@@ -2934,6 +6002,9 @@ options:
     type: str
   hetzner:
     description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
     type: dict
   stackit:
     description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.

@@ -11,6 +11,10 @@ from .workload.api import KubernetesApi
 
 
 def cloud_for(cluster: Cluster, run: Run, ports: Ports) -> Cloud:
+    if cluster.cloud == "openstack":
+        from .clouds.openstack.cloud import OpenStackCloud
+
+        return OpenStackCloud(cluster, run, ports)
     if cluster.cloud == "stackit":
         from .clouds.stackit.cloud import StackitCloud
 

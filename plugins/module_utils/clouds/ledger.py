@@ -57,12 +57,12 @@ class Ledger:
             self._run.save()
         return resource
 
-    def settle(self, kind: str, look: Look) -> None:
-        """Return once no create of this kind can still be on its way."""
+    def settle(self, kind: str, look: Look, only: str | None = None) -> None:
+        """Return once no create of this kind, or `only` that of one name, can still be on its way."""
         with self._lock:
             names = [] if self._run.read_only else list(_of_kind(kind, self._run.record.pending))
         for name in names:
-            if late := self._late_arrival(kind, name, look):
+            if only in (None, name) and (late := self._late_arrival(kind, name, look)):
                 self.remember(kind, name, late)
 
     def _late_arrival(self, kind: str, name: str, look: Look) -> Json | None:

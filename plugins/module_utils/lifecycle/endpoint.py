@@ -35,4 +35,4 @@ def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
 
 def _name_in(endpoint: Endpoint) -> str | None:
     """A name can be pointed at a new load balancer; an address cannot."""
-    return None if endpoint.host is None or endpoint.host.replace(".", "").isdigit() else endpoint.host
+    return None if endpoint.address else endpoint.host

@@ -52,7 +52,8 @@ def _zones(name: str, pool: Pool, cloud: Cloud) -> tuple[str, ...]:
         if zone not in cloud.zones:
             advice = suggestion(zone, cloud.zones)
             raise InvalidDefinition(f"{variable_of(name)}.zones: {zone!r} is not one of the cluster's; {advice}")
-    return tuple(dict.fromkeys(pool.zones or cloud.zones))
+    preferred = cloud.environment.control_plane_zones if name == CONTROL_PLANE else ()
+    return tuple(dict.fromkeys(pool.zones or preferred or cloud.zones))
 
 
 def _marks(pool: Pool, *, reserved: bool) -> Marks:

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from .options.base import AnyCase, Cidr4, DnsLabel, HostName, Number, Port, Section, merged, option
 from .options.hetzner import Hetzner
+from .options.openstack import OpenStack
 from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
 from .options.rke2 import Rke2
 from .options.stackit import Stackit
@@ -32,6 +33,11 @@ class Network(Section):
 class Endpoint(Section):
     host: HostName | None = option(None, "A name or address that leads to the API. By default, the load balancer's.")
     port: Port = option(API_PORT, "The port that clients use. The API server itself stays on 6443.")
+
+    @property
+    def address(self) -> str | None:
+        """The host, unless it is a name."""
+        return self.host if self.host and self.host.replace(".", "").isdigit() else None
 
 
 class Health(Section):
@@ -62,9 +68,10 @@ class Named(Section):
 class Cluster(Named):
     """The part of a definition that says nothing about machines, which is all that infrastructure needs."""
 
-    cloud: Annotated[Literal["hetzner", "stackit"], AnyCase] = option(..., "The cloud.")
+    cloud: Annotated[Literal["hetzner", "openstack", "stackit"], AnyCase] = option(..., "The cloud.")
     distribution: Annotated[Literal["rke2", "talos"], AnyCase] | None = option(None, "The Kubernetes distribution.")
     hetzner: Hetzner = option(Hetzner, "Hetzner Cloud settings.")
+    openstack: OpenStack = option(OpenStack, "OpenStack settings.")
     stackit: Stackit = option(Stackit, "STACKIT settings.")
     rke2: Rke2 = option(Rke2, "RKE2 settings for all pools. A change replaces the machines that it concerns.")
     talos: Talos = option(Talos, "Talos settings for all pools. A change of a patch replaces the machines.")

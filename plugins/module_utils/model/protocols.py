@@ -34,6 +34,8 @@ class NodeEnvironment:
     """Where a node finds its own address; None means on the default route."""
     mtu: int
     user_data_limit: int
+    control_plane_zones: tuple[str, ...] = ()
+    """Where control-plane machines go unless their pool says, if that is not all of the cloud's zones."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.definition import Cluster, Definition, Named
 from ..model.errors import InvalidDefinition, Refusal, SlipwayError
-from ..model.options import stackit
+from ..model.options import openstack, stackit
 from ..model.options.base import Section, suggestion
 from . import addons, info, kubeconfig, machines, record
 from .infrastructure import infrastructure_task
@@ -26,6 +26,11 @@ TASKS: dict[str, Task] = {
     "kubeconfig": kubeconfig.KUBECONFIG,
     "kubelet_csr": machines.CERTIFICATE_REQUESTS,
     "machine_pools": machines.POOLS,
+    "openstack_bastion": infrastructure_task("openstack", "bastion", "BastionReady"),
+    "openstack_load_balancer": infrastructure_task("openstack", "load_balancer", "LoadBalancerReady"),
+    "openstack_machine": machine_task("openstack"),
+    "openstack_network": infrastructure_task("openstack", "network", "NetworkReady"),
+    "openstack_security_groups": infrastructure_task("openstack", "security_groups", "SecurityGroupsReady"),
     "rke2_control_plane": machines.control_plane_task("rke2"),
     "stackit_bastion": infrastructure_task("stackit", "bastion", "BastionReady"),
     "stackit_load_balancer": infrastructure_task("stackit", "load_balancer", "LoadBalancerReady"),
@@ -36,7 +41,11 @@ TASKS: dict[str, Task] = {
 }
 
 # All that removal needs of a cloud's section, so that a definition which has gone wrong cannot prevent it.
-_CREDENTIALS = {"hetzner": ("token", "api_endpoint"), "stackit": stackit.ACCESS_KEYS}
+_CREDENTIALS = {
+    "hetzner": ("token", "api_endpoint"),
+    "openstack": openstack.ACCESS_KEYS,
+    "stackit": stackit.ACCESS_KEYS,
+}
 
 
 def sections_needed(task: Task, arguments: dict[str, Any]) -> list[str]:

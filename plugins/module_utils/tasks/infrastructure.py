@@ -33,7 +33,7 @@ def _remove(part: str, session: Session[Cluster], uid: str | None) -> Result:
     if not session.admit_removal(uid):
         return {}
     # In a plan of a destroy, the machines that earlier tasks would have removed are still there.
-    if not run.read_only and (servers := session.cloud.servers(unpooled=True)):
+    if part != "bastion" and not run.read_only and (servers := session.cloud.servers(unpooled=True)):
         message = (
             f"the cluster's {part.replace('_', ' ')} stays while it has servers ({min(servers)}); remove them first"
         )

@@ -25,6 +25,9 @@ argument_specs:
       slipway_hetzner:
         description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
         type: raw
+      slipway_openstack:
+        description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+        type: raw
       slipway_stackit:
         description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
         type: raw

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 
 from ..version import Version
 from .base import CommaSeparated, Number, Section, Text, Trimmed, Word, matching, option
+from .openstack import OpenStackMachine
 from .rke2 import CLUSTER_WIDE_KEYS, Rke2Node
 from .stackit import StackitPool
 from .talos import TalosNode
@@ -70,6 +71,9 @@ class PoolDefaults(Section):
     )
     rollout_after: Moment | None = option(
         None, "Once this time (UTC by default) has come, older machines are replaced."
+    )
+    openstack: OpenStackMachine = option(
+        OpenStackMachine, "Laid over `slipway_openstack.machines`. A change replaces the machines."
     )
     rke2: Rke2Node = option(Rke2Node, "Laid over `slipway_rke2`. A change replaces the machines.")
     stackit: StackitPool = option(StackitPool, "Laid over `slipway_stackit`. A change replaces the machines.")

@@ -1,0 +1,5 @@
+from ..plugin_utils.openstack import OpenStackAction
+
+
+class ActionModule(OpenStackAction):
+    module = "openstack_network"

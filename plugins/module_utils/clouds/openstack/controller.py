@@ -1,0 +1,81 @@
+"""OpenStack's cloud controller manager, which initialises Nodes and makes load balancers for Services."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from ...model.errors import InvalidDefinition
+from ...model.protocols import Manifest
+from ...model.version import Version
+from ..controller import controller_manifests, secret_manifest
+from . import credential, network, octavia
+from .api import BALANCER
+from .project import Project
+
+SECRET = "cloud-config"
+_NAME = "openstack-cloud-controller-manager"
+_FOLDER = "/etc/config"
+# Its releases follow Kubernetes' minor versions.
+_MINORS = range(29, 37)
+
+
+def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
+    login, layout = project.api.login, network.layout(project)
+    identifier, password = credential.for_cluster(project, _credential_in((current or {}).get("cloud.conf", "")))
+    sections = {
+        "Global": {
+            "auth-url": credential.auth_url(project),
+            "region": login.region.get_region_name(),
+            "application-credential-id": identifier,
+            "application-credential-secret": password,
+            "ca-file": login.ca_file and f"{_FOLDER}/ca.crt",
+        },
+        "LoadBalancer": {
+            "enabled": "true" if project.api.offers(BALANCER) else "false",
+            "subnet-id": layout.subnet_id,
+            "floating-network-id": layout.external_network_id,
+            "lb-provider": project.options.load_balancer.provider,
+            "lb-method": "SOURCE_IP_PORT" if project.options.load_balancer.provider == "ovn" else None,
+        },
+    }
+    text = "\n".join(
+        f"[{title}]\n" + "".join(f"{key}={_quoted(value)}\n" for key, value in settings.items() if value)
+        for title, settings in sections.items()
+    )
+    authority = {"ca.crt": Path(login.ca_file).read_text(encoding="utf-8")} if login.ca_file else {}
+    return secret_manifest(SECRET, {"cloud.conf": text, **authority})
+
+
+def manifests(project: Project, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
+    if image is None and version.minor not in _MINORS:
+        raise InvalidDefinition(
+            f"slipway_version: this Slipway knows an OpenStack cloud controller for v1.{_MINORS[0]} to "
+            f"v1.{_MINORS[-1]}, not for {version}; name one in slipway_addons.cloud_controller_image"
+        )
+    container = {
+        "image": image or f"registry.k8s.io/provider-os/{_NAME}:v1.{version.minor}.0",
+        "command": [f"/bin/{_NAME}"],
+        "args": [
+            "--cloud-provider=openstack",
+            f"--cloud-config={_FOLDER}/cloud.conf",
+            f"--cluster-name={octavia.controller_cluster_name(project)}",
+            "--use-service-account-credentials=false",
+            # The CNI is an overlay, and needs no routes.
+            "--configure-cloud-routes=false",
+            "--leader-elect=false",
+            "--bind-address=127.0.0.1",
+        ],
+        "volumeMounts": [{"name": SECRET, "mountPath": _FOLDER, "readOnly": True}],
+    }
+    return controller_manifests(_NAME, container, taints, [{"name": SECRET, "secret": {"secretName": SECRET}}])
+
+
+def _quoted(value: str) -> str:
+    """In Go's dialect of INI, `#` and `;` start a comment anywhere outside quotes."""
+    return value if re.fullmatch(r"[\w./:=+-]+", value) else json.dumps(value, ensure_ascii=False)
+
+
+def _credential_in(text: str) -> credential.Credential | None:
+    found = dict(re.findall(r'^application-credential-(id|secret)\s*=\s*"?(.*?)"?\s*$', text, re.MULTILINE))
+    return (found["id"], re.sub(r"\\(.)", r"\1", found["secret"])) if len(found) == 2 else None

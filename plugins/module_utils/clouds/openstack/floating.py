@@ -1,0 +1,84 @@
+"""Floating IPs. Only those that we allocated are ever released."""
+
+from collections.abc import Callable
+
+from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
+from ...model.errors import Refusal
+from ..ledger import Json
+from . import network
+from .api import FLOATING_IP, PORT
+from .project import Project
+from .references import find
+
+ENDPOINT = "endpoint"
+BASTION = "bastion"
+
+
+def brought_address(project: Project, purpose: str) -> str | None:
+    """An address in `slipway_endpoint.host` is the user's floating IP as well."""
+    if purpose == BASTION:
+        return project.options.bastion.floating_address
+    return project.options.api.floating_address or project.cluster.endpoint.address
+
+
+def current(project: Project, purpose: str) -> Json:
+    """Empty if it has yet to be allocated."""
+    if address := brought_address(project, purpose):
+        field = f"slipway_openstack.{'bastion' if purpose == BASTION else 'api'}.floating_address"
+        return find(project, field, FLOATING_IP, None, floating_ip_address=address)
+    return project.by_name(FLOATING_IP).get(purpose, {})
+
+
+def check_is_free(project: Project, floating_ip: Json, own_port_id: str | None = None) -> None:
+    """The user's address is never taken away from something else of theirs."""
+    port_id = floating_ip.get("port_id")
+    if port_id in (None, own_port_id) or project.owns(FLOATING_IP, floating_ip):
+        return
+    if (port := project.api.get(PORT, port_id)) and not project.owns(PORT, port):
+        message = f"the floating IP {floating_ip['floating_ip_address']} is in use by port {port_id}; detach it first"
+        raise Refusal("FloatingIpInUse", message)
+
+
+def plan(
+    project: Project, result: Plan, purpose: str, floating_ip: Json, port_id: Callable[[], str | None] | None
+) -> None:
+    """Allocate it, and put it on the port, whose ID may come from an earlier step. Sets the fact `address`."""
+    result.facts["address"] = floating_ip.get("floating_ip_address", KNOWN_AFTER_APPLY)
+
+    def allocate() -> None:
+        body = {"floating_network_id": network.required(project).external_network_id, "port_id": port_id and port_id()}
+        result.facts["address"] = project.create(FLOATING_IP, purpose, body)["floating_ip_address"]
+
+    if not floating_ip:
+        result.add(Change("create", FLOATING_IP.title, purpose), allocate)
+    elif port_id and (port_id() is None or floating_ip["port_id"] != port_id()):
+        change = Change("change", FLOATING_IP.title, purpose, f"attach {result.facts['address']}")
+        result.add(change, lambda: attach(project, floating_ip, port_id()))
+
+
+def attach(project: Project, floating_ip: Json, port_id: str | None) -> None:
+    project.api.update(FLOATING_IP, floating_ip, {"port_id": port_id})
+
+
+def plan_release(project: Project, result: Plan, purpose: str, keep: Json | None = None) -> None:
+    for each in project.to_remove(FLOATING_IP):
+        if project.name_of(FLOATING_IP, each) == purpose and each["id"] != (keep or {}).get("id"):
+            result.add(*project.removal(FLOATING_IP, each))
+
+
+def allowed_ranges(project: Project) -> list[str]:
+    """Who may reach the endpoint; nothing means everyone. Our own machines come to it from outside, too."""
+    options = project.options
+    if not options.api.allowed_cidrs:
+        return []
+    layout = network.layout(project)
+    own = list(layout.router_addresses)
+    # Traffic from a port with a floating IP carries that address.
+    for purpose, is_source in (
+        (BASTION, options.bastion.enabled and options.bastion.floating_ip),
+        (ENDPOINT, options.api.floating_ip and not options.load_balancer.enabled),
+    ):
+        own += filter(None, [current(project, purpose).get("floating_ip_address")]) if is_source else ()
+    if options.api.floating_ip and not layout.router_addresses and layout.network_id != KNOWN_AFTER_APPLY:
+        project.run.warn("no router's address is visible; make sure that api.allowed_cidrs admits the nodes' own")
+    return sorted({*options.api.allowed_cidrs, layout.cidr, *(f"{address}/32" for address in own)})

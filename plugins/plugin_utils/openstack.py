@@ -1,0 +1,12 @@
+"""The base of OpenStack's actions. Importing the SDK takes 0.3 s, which each forked worker would pay again."""
+
+from contextlib import suppress
+
+from .in_process import InProcess
+
+with suppress(ModuleNotFoundError):  # the task names the missing library
+    from ..module_utils.clouds.openstack import cloud  # noqa: F401
+
+
+class OpenStackAction(InProcess):
+    pass
