@@ -33,6 +33,8 @@ def check_settings(project: Project, catalogue: Catalogue, pools: Collection[Poo
             "slipway_stackit.security_groups.existing: is required without managed groups; "
             "name `default` if the project's default group is meant"
         )
+    if not options.load_balancer.enabled and not cluster.endpoint.host:
+        raise InvalidDefinition("slipway_endpoint.host: is required, as slipway_stackit.load_balancer is not enabled")
     if len(options.bastion.user_data.encode()) > servers.USER_DATA_LIMIT:
         raise InvalidDefinition(f"slipway_stackit.bastion.user_data: at most {servers.USER_DATA_LIMIT} bytes fit")
 

@@ -36,8 +36,9 @@ def placeholder_name(project: Project) -> str:
 
 def balancer(project: Project) -> Json | None:
     name = project.name_for("api")
-    found = project.confirm(BALANCERS, name) if project.knows_of(BALANCERS, name) else None
-    if found is None:
+    path = f"{BALANCERS}/{name}"
+    found = project.confirm(BALANCERS, name) if project.knows_of(BALANCERS, name) else project.api.get(path)
+    if found is None or not project.owns(found):
         return None
     project.ledger.remember(BALANCERS, name, found)
     if found.get("status") not in _USUAL_STATUSES:
@@ -76,7 +77,8 @@ def current(project: Project, servers: Collection[Server]) -> frozenset[str]:
     if [each["displayName"] for each in members] == [placeholder_name(project)]:
         return frozenset()
     everywhere = set.intersection(*({each["ip"] for each in pool["targets"]} for pool in found["targetPools"]))
-    return frozenset(ids.get(each["ip"], each["ip"]) if each["ip"] in everywhere else each["ip"] for each in members)
+    addresses: list[str] = [each["ip"] for each in members]
+    return frozenset(ids.get(address, address) if address in everywhere else address for address in addresses)
 
 
 def replace(project: Project, servers: Sequence[Server]) -> None:
