@@ -8,7 +8,7 @@ authors:
 description: Create, scale, upgrade, heal and delete Kubernetes clusters, without a management cluster
 license:
   - GPL-3.0-or-later
-tags: [cloud, infrastructure, kubernetes, hetzner, rke2]
+tags: [cloud, infrastructure, kubernetes, hetzner, stackit, rke2]
 repository: https://github.com/slipway/cluster
 build_ignore:
   - .*

@@ -64,11 +64,11 @@ def test_one_token_serves_a_run_and_goes_with_its_lock(lab):
     with lab.requests() as seen:
         lab.ok("cluster_record", stage="begin")
         lab.build("network", "security_groups")
-    token = json.loads(cache.read_text())["token"]
+    (held,) = json.loads(cache.read_text()).values()
 
     assert grants(seen) == ["read_write"]
     assert stat.S_IMODE(cache.stat().st_mode) == 0o600
-    assert token not in json.dumps(lab.state)
+    assert held["token"]["token"] not in json.dumps(lab.state)
     lab.ok("cluster_record", stage="release")
     assert not cache.exists()
 

@@ -222,7 +222,8 @@ def test_bastion_is_made_mended_replaced_and_removed(lab):
     assert replacement == f"replace bastion {lab.name}-bastion type changed"
     assert (second["id"] == first["id"], second["address"]) == (False, first["address"])
 
-    assert lab.ok("stackit_bastion", state="absent", check=True)["changed"]
+    assert lab.ok("stackit_bastion", state="absent")["changed"]
+    assert len(lab.build()) > 1
     lab.define(stackit={"bastion": {"enabled": False}}).build()
     assert not nodes_admit_it()
     assert not [each for each in lab.sandbox.resources() if each["name"] in (f"{lab.name}-bastion", first["address"])]

@@ -4,7 +4,9 @@ import base64
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..model.errors import InvalidDefinition
 from ..model.protocols import Manifest
+from ..model.version import Version
 
 NAMESPACE = "kube-system"
 
@@ -24,6 +26,16 @@ _EARLY_TAINTS = (
     "node.kubernetes.io/not-ready:NoSchedule",
     "node.kubernetes.io/network-unavailable:NoSchedule",
 )
+
+
+def release_for(version: Version, releases: Mapping[int, str], cloud: str) -> str:
+    """`releases` has the controller's release for each Kubernetes minor version."""
+    if version.minor not in releases:
+        raise InvalidDefinition(
+            f"slipway_version: this Slipway knows the {cloud} cloud controller for v1.{min(releases)} to "
+            f"v1.{max(releases)}, not for {version}; name one in slipway_addons.cloud_controller_image"
+        )
+    return releases[version.minor]
 
 
 def secret_manifest(name: str, data: Mapping[str, str]) -> Manifest:

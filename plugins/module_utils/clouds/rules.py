@@ -1,7 +1,8 @@
 """Which traffic each of a cluster's security groups admits. Pure, and the same for every cloud that has groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model.options.access import Bastion, Group, SecurityGroups, SecurityRule
 from ..model.ports import NODE_PORTS, Machines, Ports
@@ -32,6 +33,22 @@ class Rule:
     def __str__(self) -> str:
         ports = f"/{'-'.join(map(str, dict.fromkeys(self.ports)))}" if self.ports else ""
         return f"{self.protocol}{ports} {'from' if self.direction == 'in' else 'to'} {self.cidr or self.peer}"
+
+
+class Difference(NamedTuple):
+    missing: list[Rule]
+    surplus: dict[str, Rule]
+    """By ID."""
+
+    @classmethod
+    def between(cls, current: Mapping[str, Rule], wanted: Sequence[Rule]) -> "Difference":
+        surplus = {identifier: rule for identifier, rule in current.items() if rule not in wanted}
+        return cls([rule for rule in wanted if rule not in current.values()], surplus)
+
+    def __str__(self) -> str:
+        return ", ".join(
+            [*(f"add {rule}" for rule in self.missing), *(f"drop {rule}" for rule in self.surplus.values())]
+        )
 
 
 def group_rules(

@@ -1,10 +1,7 @@
 """From a definition to a goal."""
 
-import hashlib
-import json
-from typing import Any
-
 from ..model.definition import CONTROL_PLANE, Definition, variable_of
+from ..model.digest import digest
 from ..model.errors import InvalidDefinition
 from ..model.goal import Goal, PoolGoal
 from ..model.options.base import suggestion
@@ -35,7 +32,7 @@ def goal_of(definition: Definition, record: Record, cloud: Cloud, distribution: 
                 "version": str(distribution.release(version)),
                 "type": pool.type,
                 "image": pool.image,
-                **{field: _digest(record.uid, value) for field, value in settings.items()},
+                **{field: digest(record.uid, value) for field, value in settings.items()},
             },
             max_surge=min(surge, 1) if control_plane else surge,
             max_unavailable=unavailable if surge or unavailable else 1,
@@ -60,8 +57,3 @@ def _marks(pool: Pool, *, reserved: bool) -> Marks:
     taints = {_CONTROL_PLANE_TAINT: ""} if reserved else {}
     taints |= {f"{taint.key}:{taint.effect}": taint.value for taint in pool.taints}
     return Marks(labels=pool.labels, annotations=pool.annotations, taints=taints)
-
-
-def _digest(salt: str, value: Any) -> str:
-    """Part of the stored format: a change here would replace every machine."""
-    return hashlib.sha256(json.dumps([salt, value], sort_keys=True).encode()).hexdigest()[:20]

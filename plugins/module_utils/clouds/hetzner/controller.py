@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ...model.errors import InvalidDefinition, Refusal
+from ...model.errors import Refusal
 from ...model.protocols import Manifest
 from ...model.version import Version
-from ..controller import controller_manifests, secret_manifest
+from ..controller import controller_manifests, release_for, secret_manifest
 from . import network
 from .api import PUBLIC_ENDPOINT, HetznerApi, endpoint_of, token_of
 from .project import Project
@@ -58,13 +58,8 @@ def _works(project: Project, token: str) -> bool:
 
 
 def manifests(project: Project, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
-    if image is None and version.minor not in _RELEASES:
-        raise InvalidDefinition(
-            f"slipway_version: this Slipway knows a Hetzner cloud controller for v1.{min(_RELEASES)} to "
-            f"v1.{max(_RELEASES)}, not for {version}; name one in slipway_addons.cloud_controller_image"
-        )
     container = {
-        "image": image or f"docker.io/hetznercloud/{_NAME}:{_RELEASES[version.minor]}",
+        "image": image or f"docker.io/hetznercloud/{_NAME}:{release_for(version, _RELEASES, 'Hetzner')}",
         "args": [
             "--cloud-provider=hcloud",
             "--allow-untagged-cloud",

@@ -1,10 +1,9 @@
 """The bastion: replaced when its definition changes, and removed when it is turned off."""
 
-import hashlib
-import json
 from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
+from ...model.digest import digest
 from ...model.errors import Refusal
 from ...model.observation import Server
 from ..ledger import Json
@@ -91,12 +90,10 @@ def _plan_move(project: Project, result: Plan, wanted: Json, port_id: str | None
 def _fingerprint(project: Project) -> str:
     """Of what the user wrote, by field, so that a new default replaces nothing and a change can be named."""
     given = project.options.bastion.given() | {"ssh_keys": project.options.ssh_keys}
-
-    def digest(value: object) -> str:
-        return hashlib.sha256(json.dumps([project.run.record.uid, value], sort_keys=True).encode()).hexdigest()[:12]
-
     fields = ("type", "image", "zone", "user_data", "machine", "ssh_keys")
-    return " ".join(f"{field}={digest(given[field])}" for field in fields if given.get(field))
+    return " ".join(
+        f"{field}={digest(project.run.record.uid, given[field])[:12]}" for field in fields if given.get(field)
+    )
 
 
 def _why_replace(project: Project, found: Json, server: Server) -> str | None:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ...model.errors import InvalidDefinition
 from ...model.protocols import Manifest
 from ...model.version import Version
-from ..controller import controller_manifests, secret_manifest
+from ..controller import controller_manifests, release_for, secret_manifest
 from . import credential, network, octavia
 from .api import BALANCER
 from .project import Project
@@ -17,7 +16,7 @@ SECRET = "cloud-config"
 _NAME = "openstack-cloud-controller-manager"
 _FOLDER = "/etc/config"
 # Its releases follow Kubernetes' minor versions.
-_MINORS = range(29, 37)
+_RELEASES = {minor: f"v1.{minor}.0" for minor in range(29, 37)}
 
 
 def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
@@ -48,13 +47,8 @@ def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
 
 
 def manifests(project: Project, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
-    if image is None and version.minor not in _MINORS:
-        raise InvalidDefinition(
-            f"slipway_version: this Slipway knows an OpenStack cloud controller for v1.{_MINORS[0]} to "
-            f"v1.{_MINORS[-1]}, not for {version}; name one in slipway_addons.cloud_controller_image"
-        )
     container = {
-        "image": image or f"registry.k8s.io/provider-os/{_NAME}:v1.{version.minor}.0",
+        "image": image or f"registry.k8s.io/provider-os/{_NAME}:{release_for(version, _RELEASES, 'OpenStack')}",
         "command": [f"/bin/{_NAME}"],
         "args": [
             "--cloud-provider=openstack",

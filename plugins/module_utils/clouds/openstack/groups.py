@@ -9,7 +9,7 @@ from ...model.errors import Refusal
 from ...model.options.access import Group
 from ...model.ports import Ports
 from ..ledger import Json
-from ..rules import EVERYONE, PROTOCOL_NUMBERS, Rule, group_rules
+from ..rules import EVERYONE, PROTOCOL_NUMBERS, Difference, Rule, group_rules
 from ..together import together
 from . import floating, network
 from .api import GROUP, PORT, RULE
@@ -52,8 +52,7 @@ def plan(project: Project, ports: Ports) -> Plan:
     add_together(result, [(Change("create", GROUP.title, name_for(project, g)), partial(create, g)) for g in missing])
     edits: list[Step] = []
     for group, rules in wanted.items():
-        absent, extra = _compared(groups, group, rules)
-        if detail := ", ".join([*(f"add {rule}" for rule in absent), *(f"drop {rule}" for rule in extra.values())]):
+        if detail := str(_compared(groups, group, rules)):
             change = Change("change", GROUP.title, name_for(project, group), detail)
             edits.append((change, partial(_set_rules, project, groups, group, rules)))
     add_together(result, edits)
@@ -84,12 +83,10 @@ def _port_repairs(project: Project, groups: Mapping[str, Json]) -> list[Step]:
     return steps
 
 
-def _compared(groups: Mapping[str, Json], group: str, wanted: list[Rule]) -> tuple[list[Rule], dict[str, Rule]]:
-    """The rules that are missing, and by ID those that are too many."""
+def _compared(groups: Mapping[str, Json], group: str, wanted: list[Rule]) -> Difference:
     peers = {each["id"]: name for name, each in groups.items() if each}
     current = {each["id"]: _rule_from(each, peers) for each in groups[group].get("security_group_rules", [])}
-    absent = [rule for rule in wanted if rule not in current.values()]
-    return absent, {identifier: rule for identifier, rule in current.items() if rule not in wanted}
+    return Difference.between(current, wanted)
 
 
 def _set_rules(project: Project, groups: Mapping[str, Json], group: str, wanted: list[Rule]) -> None:

@@ -17,7 +17,7 @@ from openstack.exceptions import SDKException
 from ...model.errors import Refusal, Unknown
 from ...model.options.openstack import OpenStack
 from ...model.run import Run
-from .memo import Memo
+from ..memo import Memo
 
 CREDENTIALS_CONDITION = "OpenStackCredentialsAvailable"
 API_CONDITION = "OpenStackAPIReachable"

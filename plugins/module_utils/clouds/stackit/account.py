@@ -1,6 +1,5 @@
 """A service account's key, wherever STACKIT's own tools would find it, and the access tokens made from it."""
 
-import hashlib
 import json
 import os
 import threading
@@ -12,10 +11,11 @@ from typing import Any
 import jwt
 import requests
 
+from ...model.digest import digest
 from ...model.errors import Refusal, Unknown
 from ...model.options.stackit import Stackit
-from ...model.protocols import TOKEN_CACHE
 from ...model.run import Run
+from ..memo import Memo
 from .sdk import TIMEOUT
 
 CREDENTIALS_CONDITION = "CredentialsReady"
@@ -118,22 +118,16 @@ class Tokens:
             or key.document["credentials"].get("tokenEndpoint")
             or _TOKEN_SERVICE
         )
-        self._owner = hashlib.sha256(f"{self._service} {key.text}".encode()).hexdigest()
-        self._shared = shared and not run.read_only
+        self._memo = Memo(run, digest(self._service, key.document) if shared else None)
         self._lock = threading.Lock()
-        self._held: dict[str, Any] = self._cached() if self._shared else {}
 
     def current(self, refused: str | None = None) -> str:
         with self._lock:
-            if not self._held or self._held["token"] == refused or self._run.clock.now() > self._held["renew_at"]:
-                self._held = self._exchange()
-                if self._shared:
-                    self._run.store.write_file(TOKEN_CACHE, json.dumps(self._held))
-            return str(self._held["token"])
-
-    def _cached(self) -> dict[str, Any]:
-        held = json.loads(self._run.store.read_file(TOKEN_CACHE) or "{}")
-        return held if held.get("owner") == self._owner else {}
+            held = self._memo.get("token")
+            if not held or held["token"] == refused or self._run.clock.now() > held["renew_at"]:
+                held = self._exchange()
+                self._memo.put("token", held)
+            return str(held["token"])
 
     def _exchange(self) -> dict[str, Any]:
         now = self._run.clock.now()
@@ -152,7 +146,7 @@ class Tokens:
             raise self._silent(f"HTTP {reply.status_code}")
         lifetime = float(answer.get("expires_in") or _ASSERTION_SECONDS)
         renew_at = now + max(lifetime - _RENEWAL_MARGIN, lifetime / 2)
-        return {"owner": self._owner, "token": answer["access_token"], "renew_at": renew_at}
+        return {"token": answer["access_token"], "renew_at": renew_at}
 
     def _silent(self, why: str) -> Unknown:
         return Unknown("StackitUnreachable", f"no token from {self._service} ({why}); check the network")

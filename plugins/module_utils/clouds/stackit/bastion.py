@@ -1,10 +1,9 @@
 """The bastion: a server with a public IP, which it keeps when it is replaced."""
 
-import hashlib
-import json
 from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
+from ...model.digest import digest
 from ...model.errors import Rejected
 from ...model.options.stackit import StackitNode
 from ..patience import wait_until
@@ -75,7 +74,7 @@ def _spec(project: Project) -> dict[str, str]:
     options = project.options
     given = options.bastion.given() | {"ssh_keys": options.bastion.ssh_keys or options.ssh_keys}
     return {
-        field: hashlib.sha256(json.dumps([project.run.record.uid, value], sort_keys=True).encode()).hexdigest()[:20]
+        field: digest(project.run.record.uid, value)
         for field, value in given.items()
         if value and field not in ("enabled", "allowed_cidrs")
     }

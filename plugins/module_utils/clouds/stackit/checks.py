@@ -1,10 +1,9 @@
 """Refusing STACKIT settings that cannot work, before anything is written."""
 
-import hashlib
-import json
 from collections.abc import Collection, Sequence
 from ipaddress import IPv4Network
 
+from ...model.digest import digest
 from ...model.errors import InvalidDefinition
 from ...model.goal import PoolGoal
 from . import bastion, controller, load_balancer, network, security_groups, servers
@@ -44,13 +43,13 @@ def check_references(project: Project, catalogue: Catalogue, zones: Sequence[str
     options, record = project.options, project.run.record
     if options.bastion.enabled and not bastion.is_as_made(project):
         bastion.check(project, catalogue)
-    references = [record.uid, zones, options.security_groups.existing, options.load_balancer.public_ip]
-    digest = hashlib.sha256(json.dumps([*references, options.cluster_key]).encode()).hexdigest()[:20]
-    if record.cloud_notes.get(_NOTE) == digest:
+    references = [zones, options.security_groups.existing, options.load_balancer.public_ip, options.cluster_key]
+    checked = digest(record.uid, references)
+    if record.cloud_notes.get(_NOTE) == checked:
         return
     catalogue.check_zones("slipway_stackit.zones", zones)
     security_groups.brought(project, catalogue)
     controller.check_cluster_key(project)
     if options.load_balancer.enabled and options.load_balancer.public_ip:
         load_balancer.check_brought_address(project)
-    record.cloud_notes[_NOTE] = digest
+    record.cloud_notes[_NOTE] = checked

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 import yaml
 
-from ...model.errors import InvalidDefinition, Refusal
+from ...model.errors import Refusal
 from ...model.protocols import Manifest
 from ...model.version import Version
-from ..controller import NAMESPACE, controller_manifests, secret_manifest
+from ..controller import NAMESPACE, controller_manifests, release_for, secret_manifest
 from .account import Key, Tokens
 from .api import PUBLIC_ENDPOINTS, StackitApi
 from .project import Project
@@ -33,13 +33,8 @@ def check_cluster_key(project: Project) -> None:
 def manifests(
     project: Project, network_id: str, version: Version, image: str | None, taints: Collection[str]
 ) -> list[Manifest]:
-    if image is None and version.minor not in _RELEASES:
-        raise InvalidDefinition(
-            f"slipway_version: this Slipway knows a STACKIT cloud controller for v1.{min(_RELEASES)} to "
-            f"v1.{max(_RELEASES)}, not for {version}; name one in slipway_addons.cloud_controller_image"
-        )
     container = {
-        "image": image or f"{_IMAGE}:{_RELEASES[version.minor]}",
+        "image": image or f"{_IMAGE}:{release_for(version, _RELEASES, 'STACKIT')}",
         "args": [
             "--cloud-provider=stackit",
             "--cloud-config=/etc/config/cloud.yaml",

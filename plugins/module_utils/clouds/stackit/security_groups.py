@@ -9,7 +9,7 @@ from ...model.errors import Refusal
 from ...model.options.access import Group
 from ...model.ports import Ports
 from ..refusals import blocked_by
-from ..rules import EVERYONE, PROTOCOL_NUMBERS, Rule, group_rules
+from ..rules import EVERYONE, PROTOCOL_NUMBERS, Difference, Rule, group_rules
 from ..together import together
 from . import network
 from .api import Json
@@ -59,10 +59,8 @@ def plan(project: Project, catalogue: Catalogue, ports: Ports) -> Plan:
     for role in [role for role in wanted if role not in groups]:
         result.add(Change("create", _TITLE, project.name_for(role)), partial(create, role))
     for role, rules in wanted.items():
-        missing, surplus = _difference(groups.get(role, {}), rules, ids)
-        edits = [*(f"add {rule}" for rule in missing), *(f"drop {rule}" for rule in surplus.values())]
-        if edits:
-            result.add(Change("change", _TITLE, project.name_for(role), ", ".join(edits)), partial(set_rules, role))
+        if edits := str(_difference(groups.get(role, {}), rules, ids)):
+            result.add(Change("change", _TITLE, project.name_for(role), edits), partial(set_rules, role))
     if wanted and project.ledger.recorded("nics"):
         _plan_membership(project, result, ids)
     return result
@@ -98,12 +96,10 @@ def _set_rules(project: Project, group: Json, rules: Sequence[Rule], ids: Mappin
     together(lambda identifier: project.api.write("DELETE", f"{path}/{identifier}"), surplus)
 
 
-def _difference(group: Json, wanted: Sequence[Rule], ids: Mapping[str, str]) -> tuple[list[Rule], dict[str, Rule]]:
-    """The rules that it lacks, and by ID those that it should not have."""
+def _difference(group: Json, wanted: Sequence[Rule], ids: Mapping[str, str]) -> Difference:
     roles = {identifier: role for role, identifier in ids.items()}
     current = {each["id"]: _rule(each, roles) for each in group.get("rules") or []}
-    surplus = {identifier: rule for identifier, rule in current.items() if rule not in wanted}
-    return [rule for rule in wanted if rule not in current.values()], surplus
+    return Difference.between(current, wanted)
 
 
 def _rule(found: Json, roles: Mapping[str, str]) -> Rule:

@@ -1,11 +1,11 @@
-"""What one run's tasks need not ask for twice: the token, and the catalogue's entries."""
+"""What one run's tasks need not ask for twice: a token, or what a catalogue said."""
 
 import json
 from threading import Lock
 from typing import Any
 
-from ...model.protocols import TOKEN_CACHE
-from ...model.run import Run
+from ..model.protocols import TOKEN_CACHE
+from ..model.run import Run
 
 _WRITING = Lock()
 
