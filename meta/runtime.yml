@@ -20,6 +20,7 @@ action_groups:
     - openstack_network
     - openstack_security_groups
     - rke2_control_plane
+    - run_receipt
     - stackit_bastion
     - stackit_load_balancer
     - stackit_machine

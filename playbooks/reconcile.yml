@@ -8,7 +8,27 @@
     slipway_timeout: 45
     __slipway_must_finish: false
   tasks:
-    - name: Converge the cluster
-      ansible.builtin.import_role:
-        name: slipway.cluster.cluster
-        rolespec_validate: false
+    - name: Reconcile
+      block:
+        - name: Converge the cluster
+          ansible.builtin.import_role:
+            name: slipway.cluster.cluster
+            rolespec_validate: false
+
+        - name: Note that nothing failed
+          ansible.builtin.set_fact:
+            __slipway_failure: ""
+          when: __slipway_run is defined
+
+      always:
+        # It needs the lock, so after a run that found the cluster locked it waits for the holder.
+        - name: Tell the loop that this run has ended
+          slipway.cluster.run_receipt:
+            run: "{{ __slipway_run }}"
+            failure: "{{ __slipway_failure | default(__slipway_record.reason) | default('TaskFailed') }}"
+            paused: false
+          when: __slipway_run is defined
+          register: __slipway_receipt
+          until: __slipway_receipt.reason | default('') != 'Locked'
+          retries: 150
+          delay: 1

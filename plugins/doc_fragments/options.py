@@ -64,6 +64,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -132,6 +136,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -216,6 +224,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -288,6 +300,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -1267,6 +1283,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -1412,6 +1432,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -4632,6 +4656,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -4654,6 +4682,29 @@ options:
       By default, C(slipway_confirm).'
     type: list
     elements: str
+"""
+
+    RUN_RECEIPT = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  run:
+    description: The run's ID, from the event.
+    type: str
+    required: true
+  failure:
+    description: Why the run failed, as one word. Empty if it did not.
+    type: str
 """
 
     STACKIT_BASTION = r"""
@@ -6070,6 +6121,10 @@ options:
     description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
       in docs/definition.md.
     type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict

@@ -41,7 +41,8 @@ def goal_of(definition: Definition, record: Record, cloud: Cloud, distribution: 
             rollout_after=pool.rollout_after.timestamp() if pool.rollout_after else None,
             marks=_marks(pool, reserved=control_plane and has_workers),
         )
-    return Goal(pools, definition.health, distribution.certificate_lifetime, distribution.joins_by_address)
+    lifetime, by_address = distribution.certificate_lifetime, distribution.joins_by_address
+    return Goal(pools, definition.health, lifetime, by_address, definition.hold_rollouts)
 
 
 def _zones(name: str, pool: Pool, cloud: Cloud) -> tuple[str, ...]:

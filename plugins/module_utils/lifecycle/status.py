@@ -8,6 +8,9 @@ from ..planner.outdated import differences
 from ..planner.quorum import has_majority, healthy_voters
 
 READY = "Ready"
+UP_TO_DATE = "MachinesSpecUpToDate"
+ROLLING = "RollingUpdateInProgress"
+HELD = "RolloutHeld"
 
 
 def note_status(run: Run, goal: Goal, seen: Observation, *, etcd: bool) -> None:
@@ -31,7 +34,8 @@ def note_status(run: Run, goal: Goal, seen: Observation, *, etcd: bool) -> None:
         for each in declared
         if each.name in outdated and goal.pools[each.record.pool].rolls
     ]
-    _set(run, "MachinesSpecUpToDate", "RollingUpdateInProgress", rolling)
+    _set(run, UP_TO_DATE, HELD if goal.holds_rollouts else ROLLING, rolling)
+    run.record.status.machine_certificate_lifetime = goal.certificate_lifetime
     _note_size(run)
     if reachable:
         troubles = [

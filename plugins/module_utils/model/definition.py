@@ -85,6 +85,9 @@ class Definition(Cluster):
     control_plane: Pool = option(..., "The control-plane machines.")
     workers: dict[DnsLabel, Pool] = option({}, "Worker pools by name, each with the keys of `control_plane`.")
     pool_defaults: PoolDefaults = option(PoolDefaults, "Any keys of `control_plane`, merged under every pool.")
+    hold_rollouts: bool = option(
+        False, "While true, outdated machines stay. Healing and scaling go on, with machines as they are defined now."
+    )
     health: Health = option(Health, "When machines are healed.")
     addons: Addons = option(Addons, "What is installed in the cluster.")
 

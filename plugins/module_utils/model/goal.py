@@ -33,6 +33,7 @@ class Goal:
     certificate_lifetime: float | None = None
     joins_by_address: bool = False
     """Whether a machine's user data needs the address of a control-plane machine."""
+    holds_rollouts: bool = False
 
     @property
     def control_plane(self) -> PoolGoal:

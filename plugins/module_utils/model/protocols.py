@@ -22,6 +22,8 @@ Manifest = dict[str, Any]
 
 TOKEN_CACHE = "token.json"
 """The store's file in which one run's tasks share a cloud's access token. It lasts only as long as the lock."""
+RECEIPTS = "runs.json"
+"""The store's file of the loop's latest runs. It is apart from the record, as a run can fail before there is one."""
 
 
 @dataclass(frozen=True)

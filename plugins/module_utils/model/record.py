@@ -97,6 +97,7 @@ class Status(Stored):
     unfinished: dict[str, list[str]] = {}
     """What each step of the last run was still waiting for."""
     requeue_at: float | None = None
+    machine_certificate_lifetime: float | None = None
 
 
 class Record(Stored):
@@ -133,6 +134,17 @@ class Record(Stored):
         number = int(self.uid[:8], 16) + self.names_used * _STRIDE
         digits = [number // len(_ALPHABET) ** place % len(_ALPHABET) for place in range(_SUFFIX_LENGTH)]
         return f"{self.name}-{pool}-{''.join(_ALPHABET[digit] for digit in digits)}"
+
+
+class Receipt(Stored):
+    """Tells the event source that a run which it asked for has ended."""
+
+    run: str
+    failure: str | None = None
+
+
+class Receipts(Stored):
+    latest: list[Receipt] = []
 
 
 class Holder(Stored):

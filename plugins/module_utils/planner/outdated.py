@@ -25,9 +25,10 @@ def differences(machine: Machine, goal: Goal, now: float) -> list[str]:
 
 
 def due_for_rollout(machines: list[Machine], goal: Goal, now: float) -> dict[str, str]:
-    """The machines to replace, each with the fields behind that. OnDelete spares those that have joined."""
+    """The machines to replace, each with the fields behind that. OnDelete, or a hold, spares those that joined."""
+    rolling = {pool.name for pool in goal.pools.values() if pool.rolls and not goal.holds_rollouts}
     return {
         machine.name: ", ".join(found)
         for machine in machines
-        if (goal.pools[machine.record.pool].rolls or not machine.joined) and (found := differences(machine, goal, now))
+        if (machine.record.pool in rolling or not machine.joined) and (found := differences(machine, goal, now))
     }

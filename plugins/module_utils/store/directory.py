@@ -11,14 +11,14 @@ from pydantic import ValidationError
 
 from ..model.clock import Clock
 from ..model.errors import Refusal
-from ..model.protocols import TOKEN_CACHE
+from ..model.protocols import RECEIPTS, TOKEN_CACHE
 from ..model.record import FORMAT, Holder, Lock, Record
 from .files import opened, write_private
 from .locking import check_held, take
 
 _STATE = "state.json"
 _LOCK = "lock.json"
-_CLIENT_FILES = ("kubeconfig", "talosconfig")
+_CLIENT_FILES = ("kubeconfig", "talosconfig", RECEIPTS)
 
 
 def default_root() -> Path:

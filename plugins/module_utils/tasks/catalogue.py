@@ -7,7 +7,7 @@ from ..model.definition import Cluster, Definition, Named
 from ..model.errors import InvalidDefinition, Refusal, SlipwayError
 from ..model.options import openstack, stackit
 from ..model.options.base import Section, suggestion
-from . import addons, info, kubeconfig, machines, record
+from . import addons, info, kubeconfig, machines, receipt, record
 from .infrastructure import infrastructure_task
 from .session import open_session
 from .single_machine import machine_task
@@ -32,6 +32,7 @@ TASKS: dict[str, Task] = {
     "openstack_network": infrastructure_task("openstack", "network", "NetworkReady"),
     "openstack_security_groups": infrastructure_task("openstack", "security_groups", "SecurityGroupsReady"),
     "rke2_control_plane": machines.control_plane_task("rke2"),
+    "run_receipt": receipt.RECEIPT,
     "stackit_bastion": infrastructure_task("stackit", "bastion", "BastionReady"),
     "stackit_load_balancer": infrastructure_task("stackit", "load_balancer", "LoadBalancerReady"),
     "stackit_machine": machine_task("stackit"),

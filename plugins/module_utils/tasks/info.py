@@ -12,6 +12,8 @@ from ..model.definition import Definition
 from ..model.goal import Goal
 from ..model.observation import Machine, Observation
 from ..model.options.base import Section, option
+from ..model.protocols import Store
+from ..model.record import Record
 from ..planner.health import ailment
 from ..planner.outdated import differences
 from ..workload.kubeconfig import expiry_of
@@ -94,14 +96,18 @@ def _machine(machine: Machine, goal: Goal, seen: Observation) -> Row:
 
 
 def _expiries(session: Session[Definition]) -> dict[str, float]:
-    run, record = session.run, session.run.record
+    known = certificate_expiries(session.run.record, session.run.store)
+    return known and known | session.parts.distribution.plan_client_config().facts
+
+
+def certificate_expiries(record: Record, store: Store) -> dict[str, float]:
+    """Those that the state alone tells."""
     if record.keys is None:
         return {}
     expiries = {name: pki.expiry_of(each.certificate) for name, each in record.keys.authorities.items()}
-    if kubeconfig := expiry_of(run.store.read_file("kubeconfig"), run.endpoint, record.keys):
+    if record.endpoint and (kubeconfig := expiry_of(store.read_file("kubeconfig"), record.endpoint, record.keys)):
         expiries["kubeconfig"] = kubeconfig
-    expiries |= session.parts.distribution.plan_client_config().facts
-    if (lifetime := session.parts.goal.certificate_lifetime) and record.machines:
+    if (lifetime := record.status.machine_certificate_lifetime) and record.machines:
         expiries["oldest machine"] = min(machine.created_at for machine in record.machines.values()) + lifetime
     return expiries
 

@@ -76,7 +76,9 @@ class Session(Generic[Sections]):
         if messages:
             status.unfinished[step] = messages
             now = self.run.clock.now()
-            soon = [now + 15 if wait.patience else wait.until or now + 300 for wait in waits]
+            # A run that only ran out of time is carried on at once.
+            pause = 0 if now >= self.run.deadline else 15
+            soon = [now + pause if wait.patience else wait.until or now + 300 for wait in waits]
             status.requeue_at = min(*soon, status.requeue_at or soon[0])
         return messages
 

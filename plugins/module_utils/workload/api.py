@@ -74,15 +74,37 @@ class KubernetesApi:
 
     def items(self, path: str, **query: str) -> Iterator[Json]:
         """A consistent listing: without a resourceVersion, the API server asks etcd's quorum."""
-        query["limit"] = str(_PAGE)
+        for page in self._pages(path, query):
+            yield from page["items"] or []
+
+    def _pages(self, path: str, query: dict[str, str]) -> Iterator[Json]:
+        query = query | {"limit": str(_PAGE)}
         while True:
             page = self.get(path, **query)
             if page is None:
                 raise Unknown("ApiUnreachable", f"the API does not serve {path}")
-            yield from page["items"] or []
+            yield page
             if not (token := page["metadata"].get("continue")):
                 return
             query["continue"] = token
+
+    def follow(self, path: str, seconds: int, **query: str) -> Iterator[tuple[str, list[Json]]]:
+        """A consistent listing, as `LISTED`, and then each change to it, until the server ends the watch."""
+        pages = list(self._pages(path, query))
+        query |= {"watch": "true", "timeoutSeconds": str(seconds)}
+        query["resourceVersion"] = pages[0]["metadata"]["resourceVersion"]
+        yield "LISTED", [item for page in pages for item in page["items"] or []]
+        del pages
+        timeout = urllib3.Timeout(connect=4, read=seconds + 10)
+        try:
+            with self._pool.request("GET", self._url(path, query), timeout=timeout, preload_content=False) as stream:
+                for event in map(json.loads, stream if stream.status == 200 else ()):
+                    # An expired resource version comes as an ERROR; the next listing gives a new one.
+                    if event["type"] == "ERROR":
+                        return
+                    yield event["type"], [event["object"]]
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise Unknown("ApiUnreachable", f"watching {path}: {error.__cause__ or error}") from None
 
     def write(self, method: str, path: str, body: Json | None = None, kind: str = "json", **query: str) -> Json:
         self._run.before_write()
@@ -91,6 +113,9 @@ class KubernetesApi:
     def patch(self, path: str, body: Json) -> Json:
         return self.write("PATCH", path, body, "merge-patch+json")
 
+    def _url(self, path: str, query: dict[str, str]) -> str:
+        return "https://{}:{}".format(*self.endpoint) + path + (f"?{urlencode(query)}" if query else "")
+
     def _send(
         self, method: str, path: str, query: dict[str, str], body: Json | None = None, kind: str = "json"
     ) -> Json:
@@ -98,7 +123,7 @@ class KubernetesApi:
         try:
             response = self._pool.request(
                 method,
-                f"https://{host}:{port}{path}" + (f"?{urlencode(query)}" if query else ""),
+                self._url(path, query),
                 body=None if body is None else json.dumps(body),
                 headers={"Accept": "application/json", "Content-Type": f"application/{kind}", "User-Agent": "slipway"},
                 timeout=_READ_TIMEOUT if method == "GET" else _WRITE_TIMEOUT,

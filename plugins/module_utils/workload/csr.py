@@ -11,15 +11,15 @@ from ..model.changes import Change, Plan
 from ..model.observation import Server
 from .api import Json, KubernetesApi
 
-_REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
-_SIGNER = "kubernetes.io/kubelet-serving"
+REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
+OF_KUBELETS = "spec.signerName=kubernetes.io/kubelet-serving"
 _USAGES = {"digital signature", "key encipherment", "server auth"}
 
 
 def review_requests(api: KubernetesApi, servers: Callable[[], Mapping[str, Server]]) -> Plan:
     """Requests from nodes that are not ours are left for whoever looks after those."""
-    listed = api.items(_REQUESTS, fieldSelector=f"spec.signerName={_SIGNER}")
-    undecided = [request for request in listed if not request.get("status", {}).get("conditions")]
+    listed = api.items(REQUESTS, fieldSelector=OF_KUBELETS)
+    undecided = [request for request in listed if is_undecided(request)]
     ours = {f"system:node:{name}": server for name, server in (servers() if undecided else {}).items()}
     plan = Plan()
     for request in undecided:
@@ -30,6 +30,10 @@ def review_requests(api: KubernetesApi, servers: Callable[[], Mapping[str, Serve
             change = Change("change", "certificate request", request["metadata"]["name"], verdict)
             plan.add(change, partial(_decide, api, request, faults))
     return plan
+
+
+def is_undecided(request: Json) -> bool:
+    return not request.get("status", {}).get("conditions")
 
 
 def violations(spec: Json, server: Server) -> list[str]:
@@ -71,5 +75,5 @@ def _decide(api: KubernetesApi, request: Json, faults: str) -> None:
         "message": faults or "Names and addresses match the cloud's record of this machine.",
     }
     api.write(
-        "PUT", f"{_REQUESTS}/{request['metadata']['name']}/approval", request | {"status": {"conditions": [condition]}}
+        "PUT", f"{REQUESTS}/{request['metadata']['name']}/approval", request | {"status": {"conditions": [condition]}}
     )

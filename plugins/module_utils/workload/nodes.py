@@ -21,7 +21,7 @@ class KubernetesWorkload:
 
     def nodes(self) -> dict[str, Node]:
         self._api.reconnect()
-        return {node.name: node for node in map(_node_from, self._api.items(NODES))}
+        return {node.name: node for node in map(node_from, self._api.items(NODES))}
 
     def mark(self, name: str, previous: Marks, wanted: Marks) -> None:
         node = self._api.get(f"{NODES}/{name}")
@@ -55,7 +55,7 @@ def _taint_key(taint: Json) -> str:
     return f"{taint['key']}:{taint['effect']}"
 
 
-def _node_from(node: Json) -> Node:
+def node_from(node: Json) -> Node:
     metadata, spec = node["metadata"], node["spec"]
     ready: Json = next((each for each in node["status"].get("conditions", []) if each["type"] == "Ready"), {})
     marks = Marks(

@@ -63,6 +63,10 @@ argument_specs:
         description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
           in docs/definition.md.
         type: raw
+      slipway_hold_rollouts:
+        description: While true, outdated machines stay. Healing and scaling go on, with
+          machines as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+        type: raw
       slipway_health:
         description: When machines are healed. See C(slipway_health) in docs/definition.md.
         type: raw
