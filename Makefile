@@ -28,6 +28,8 @@ demo: setup
 	  '  ansible-playbook -i examples/$(EXAMPLE).yml slipway.cluster.status' \
 	  '  ansible-playbook -i examples/$(EXAMPLE).yml slipway.cluster.apply -e slipway_version=v1.34.4 --check --diff' \
 	  '  python -m sandbox crash .demo NODE    # then apply again' \
+	  '  mkdir -p .demo/fleet && cp examples/$(EXAMPLE).yml .demo/fleet    # to edit while the loop runs:' \
+	  '  SLIPWAY_INVENTORY=.demo/fleet ansible-rulebook -r slipway.cluster.reconcile -i .demo/fleet -E SLIPWAY_INVENTORY' \
 	  '  make demo-down'
 
 demo-down:
@@ -36,7 +38,8 @@ demo-down:
 lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy -p ansible_collections.slipway.cluster.plugins -p sandbox -p tools -p benchmarks
+	$(BIN)/mypy -p ansible_collections.slipway.cluster.plugins -p ansible_collections.slipway.cluster.extensions.eda \
+	  -p sandbox -p tools -p benchmarks
 	PYTHONPATH=.dev $(BIN)/lint-imports
 	$(BIN)/ansible-lint --offline
 	$(BIN)/python -m tools.sanity

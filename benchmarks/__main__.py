@@ -2,10 +2,10 @@
 
 import sys
 
-from . import hetzner
+from . import hetzner, loop
 from .measure import HEAD
 
-BENCHMARKS = {"hetzner": hetzner.rows}
+BENCHMARKS = {"hetzner": hetzner.rows, "loop": loop.rows}
 
 print(HEAD)
 for name in sys.argv[1:] or BENCHMARKS:

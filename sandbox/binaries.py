@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import re
+import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 PACKAGES = ("etcd ==3.4.16", "kubernetes-server ==1.34.3", "kubernetes-client ==1.34.3", "talosctl ==1.12.6")
 COMMANDS_FOR_USERS = ("kubectl", "talosctl")
 PREFIX = Path(sys.prefix) / "sandbox"
-RECEIPT = PREFIX / "installed"
+JAVA_PREFIX = Path(sys.prefix) / "java"
 
 
 def path(program: str) -> Path:
@@ -18,23 +21,39 @@ def path(program: str) -> Path:
     return found
 
 
-async def install() -> None:
+async def install(packages: Sequence[str], prefix: Path) -> None:
     import rattler  # Slow to import, and needed only once.
 
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, PREFIX, show_progress=sys.stderr.isatty())
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+
+
+def provide(packages: Sequence[str], prefix: Path, commands: Sequence[str]) -> None:
+    wanted, receipt = "\n".join(packages), prefix / "installed"
+    if not receipt.exists() or receipt.read_text() != wanted:
+        print(f"Installing {', '.join(packages)} from conda-forge", flush=True)
+        asyncio.run(install(packages, prefix))
+        receipt.write_text(wanted)
+    for command in commands:
+        link = Path(sys.prefix) / "bin" / command
+        link.unlink(missing_ok=True)
+        link.symlink_to(os.path.relpath(prefix / "bin" / command, link.parent))
+
+
+def java_release() -> int:
+    """Of the `java` on the path; 0 if there is none."""
+    try:
+        banner = subprocess.run(["java", "-version"], capture_output=True, text=True, check=False).stderr
+    except OSError:
+        return 0
+    return int(found[1]) if (found := re.search(r'version "(\d+)', banner)) else 0
 
 
 def main() -> None:
-    wanted = "\n".join(PACKAGES)
-    if not RECEIPT.exists() or RECEIPT.read_text() != wanted:
-        print(f"Installing {', '.join(PACKAGES)} from conda-forge", flush=True)
-        asyncio.run(install())
-        RECEIPT.write_text(wanted)
-    for command in COMMANDS_FOR_USERS:
-        link = Path(sys.prefix) / "bin" / command
-        link.unlink(missing_ok=True)
-        link.symlink_to(os.path.relpath(path(command), link.parent))
+    provide(PACKAGES, PREFIX, COMMANDS_FOR_USERS)
+    if java_release() < 17:
+        # ansible-rulebook's rule engine runs on it.
+        provide(["openjdk 17.*"], JAVA_PREFIX, ["java"])
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 """Runs a module's call in the controller's own worker, which costs a twelfth of shipping it to a new interpreter."""
 
-import json
 import multiprocessing
 import os
-from collections.abc import Callable, Mapping
-from datetime import date
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,7 @@ try:
     from ..module_utils.store.locking import holder_for
     from ..module_utils.tasks.catalogue import TASKS, perform
     from ..module_utils.tasks.task import Call
-    from .variables import options_from_variables
+    from .variables import options_from_variables, plain
 except ModuleNotFoundError as missing:
     _MISSING: ModuleNotFoundError | None = missing
 else:
@@ -37,7 +35,7 @@ class InProcess(ActionBase):
         if _MISSING:
             return missing_library(_MISSING)
         try:
-            arguments = _plain(options_from_variables(TASKS[self.module], self._task.args, variables, self._templar))
+            arguments = plain(options_from_variables(TASKS[self.module], self._task.args, variables, self._templar))
         except SlipwayError as error:
             return {"failed": True, "msg": str(error), "reason": error.reason}
         base = Path(variables.get("inventory_dir") or variables["playbook_dir"])
@@ -78,14 +76,3 @@ def _playbook_pid() -> int:
     """Known from when this worker was forked. Once the playbook is dead, the parent is someone else."""
     playbook = multiprocessing.parent_process()
     return playbook.pid if playbook and playbook.pid else os.getpid()
-
-
-def _plain(value: Any) -> Any:
-    """Ansible's values are tagged subclasses, which YAML writers refuse."""
-
-    def convert(other: Any) -> Any:
-        return (
-            other.isoformat() if isinstance(other, date) else dict(other) if isinstance(other, Mapping) else str(other)
-        )
-
-    return json.loads(json.dumps(value, default=convert))

@@ -1,6 +1,8 @@
 """Filling a module's options from the host's `slipway_*` variables."""
 
+import json
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from ansible.template import Templar
@@ -34,3 +36,14 @@ def options_from_variables(
     if options.get("name") is None:
         options["name"] = variables["inventory_hostname"]
     return options
+
+
+def plain(value: Any) -> Any:
+    """Ansible's values are tagged subclasses, which YAML writers refuse."""
+
+    def convert(other: Any) -> Any:
+        return (
+            other.isoformat() if isinstance(other, date) else dict(other) if isinstance(other, Mapping) else str(other)
+        )
+
+    return json.loads(json.dumps(value, default=convert))

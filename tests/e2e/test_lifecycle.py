@@ -28,9 +28,7 @@ class TestExample:
         assert created(planned) == created(applied)
         assert_whole(cluster)
         assert len({cluster.state["machines"][name]["zone"] for name in cluster.machines("control-plane")}) == 3
-        keys = cluster.state["keys"]
-        secrets = [*keys["tokens"].values(), *(each["key"].splitlines()[1] for each in keys["authorities"].values())]
-        assert [each for each in (*secrets, cluster.env["HCLOUD_TOKEN"]) if each in applied.text] == []
+        assert cluster.secrets_in(applied.text) == []
 
     def test_second_apply_changes_nothing_in_few_requests(self, cluster, record_property):
         before = len(cluster.sandbox.requests())

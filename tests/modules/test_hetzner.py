@@ -35,13 +35,26 @@ def test_load_balancer_drift_is_repaired_and_edits_are_made_in_place(hetzner):
     hetzner.define(hetzner={"load_balancer": {"type": "lb21", "algorithm": "least_connections", "services": [extra]}})
     succeeded(hetzner.call("hetzner_load_balancer"))
     now = only(hetzner, "load_balancers")
-    assert (now["id"], now["load_balancer_type"]["name"], now["algorithm"]["type"]) == (wanted["id"], "lb21", "least_connections")
-    assert {(each["listen_port"], each["destination_port"]) for each in now["services"]} == {(8443, 6443), (9345, 9345), (8080, 30080)}
+    assert (now["id"], now["load_balancer_type"]["name"], now["algorithm"]["type"]) == (
+        wanted["id"],
+        "lb21",
+        "least_connections",
+    )
+    assert {(each["listen_port"], each["destination_port"]) for each in now["services"]} == {
+        (8443, 6443),
+        (9345, 9345),
+        (8080, 30080),
+    }
 
 
 def test_a_stranger_among_the_targets_is_taken_out(hetzner):
     wanted = only(build(hetzner, servers=True), "load_balancers")["targets"]
-    act(hetzner, "load_balancers", "add_target", {"type": "server", "server": {"id": foreign_server(hetzner, "other")["id"]}})
+    act(
+        hetzner,
+        "load_balancers",
+        "add_target",
+        {"type": "server", "server": {"id": foreign_server(hetzner, "other")["id"]}},
+    )
     act(hetzner, "load_balancers", "add_target", {"type": "label_selector", "label_selector": {"selector": "a=b"}})
 
     hetzner.call("cluster_bootstrap", timeout=1)
@@ -51,7 +64,12 @@ def test_a_stranger_among_the_targets_is_taken_out(hetzner):
 
 def test_firewall_rules_are_restored_and_strangers_dropped(hetzner):
     wanted = only(build(hetzner.define(hetzner={"firewall": {"rules": [SSH]}})), "firewalls")["rules"]
-    act(hetzner, "firewalls", "set_rules", {"rules": [{"direction": "in", "protocol": "icmp", "source_ips": ["0.0.0.0/0"]}]})
+    act(
+        hetzner,
+        "firewalls",
+        "set_rules",
+        {"rules": [{"direction": "in", "protocol": "icmp", "source_ips": ["0.0.0.0/0"]}]},
+    )
 
     (change,) = hetzner.call("hetzner_firewall")["changes"]
 
@@ -63,7 +81,9 @@ def test_many_servers_spill_over_groups_and_their_actions_are_polled_together(he
     build(hetzner.define(workers={"general": {"replicas": 52, "type": "cax11"}}), servers=True)
 
     assert sorted(len(group["servers"]) for group in listed(hetzner, "placement_groups")) == [2, 3, 10, 10, 10, 10, 10]
-    assert {each["image"]["architecture"] for each in listed(hetzner, "servers") if "general" in each["name"]} == {"arm"}
+    assert {each["image"]["architecture"] for each in listed(hetzner, "servers") if "general" in each["name"]} == {
+        "arm"
+    }
     assert sum(each["path"] == "/v1/actions" for each in hetzner.sandbox.requests()) < 25
     assert all(machine["server_id"] for machine in hetzner.state["machines"].values())
 
@@ -112,7 +132,10 @@ def test_a_rate_limit_has_its_condition_and_a_low_budget_is_remembered(hetzner):
         ({"hetzner": {"cluster_token": "wrong"}}, "cluster_token"),
         ({"hetzner": {"load_balancer": {"existing": "edge"}}}, "no load balancer named 'edge'"),
         ({"hetzner": {"load_balancer": {"enabled": False}}}, "slipway_endpoint.host: is required"),
-        ({"hetzner": {"load_balancer": {"enabled": False}}, "endpoint": {"host": "localhost"}}, "admit TCP 6443 and 9345"),
+        (
+            {"hetzner": {"load_balancer": {"enabled": False}}, "endpoint": {"host": "localhost"}},
+            "admit TCP 6443 and 9345",
+        ),
         ({"network": {"pods": "10.0.0.0/16"}}, "overlaps"),
         ({"workers": {"general": {"replicas": 98}}}, "room for 100"),
         ({"version": "v1.50.0"}, "cloud_controller_image"),
@@ -136,7 +159,9 @@ def test_a_quota_is_named_and_leaves_no_phantom_machine(hetzner):
     result = build(hetzner).call("cluster_bootstrap", timeout=2)
 
     assert "resource_limit_exceeded" in result["msg"]
-    assert {name for name, machine in hetzner.state["machines"].items() if machine["requested_at"]} == set(hetzner.servers())
+    assert {name for name, machine in hetzner.state["machines"].items() if machine["requested_at"]} == set(
+        hetzner.servers()
+    )
 
 
 def test_a_single_machine_is_made_started_and_removed(hetzner):

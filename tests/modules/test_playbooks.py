@@ -31,7 +31,12 @@ def test_destroy_takes_only_clusters_that_are_named_exactly(hetzner):
     build(hetzner)
     others = fleet(hetzner, second=None)
 
-    for confirm in ([], ["-e", "slipway_confirm=dem"], ["-e", "slipway_confirm=demo,third"], ["-e", "slipway_confirm=all"]):
+    for confirm in (
+        [],
+        ["-e", "slipway_confirm=dem"],
+        ["-e", "slipway_confirm=demo,third"],
+        ["-e", "slipway_confirm=all"],
+    ):
         assert "The clusters are: demo, second" in hetzner.run("destroy", *others, *confirm, succeeds=False).text
     hetzner.run("destroy", *others, "-e", "slipway_confirm=second")
 
@@ -74,7 +79,9 @@ def test_modules_take_options_task_environment_and_async(hetzner):
         "vars": {"ansible_python_interpreter": sys.executable, "ansible_async_dir": str(hetzner.folder / "async")},
     }
 
-    outcome = hetzner.run(playbook(hetzner, *tasks, **play), "-vvvv", HCLOUD_ENDPOINT="http://127.0.0.1:1", HCLOUD_TOKEN="")
+    outcome = hetzner.run(
+        playbook(hetzner, *tasks, **play), "-vvvv", HCLOUD_ENDPOINT="http://127.0.0.1:1", HCLOUD_TOKEN=""
+    )
 
     assert outcome.changed == 2 and options["hetzner"]["token"] not in outcome.text
     assert [each["name"] for each in hetzner.sandbox.resources()] == ["lab", "lab"]
@@ -85,7 +92,11 @@ def test_a_remote_delegate_runs_the_module_there(hetzner):
     ssh = hetzner.folder / "ssh"
     ssh.write_text('#!/bin/sh\nfor last; do :; done\nSLIPWAY_STATE_DIR="$0.state" exec sh -c "$last"\n')
     ssh.chmod(0o755)
-    there = {"ansible_ssh_executable": str(ssh), "ansible_python_interpreter": sys.executable, "ansible_pipelining": True}
+    there = {
+        "ansible_ssh_executable": str(ssh),
+        "ansible_python_interpreter": sys.executable,
+        "ansible_pipelining": True,
+    }
     task = {"slipway.cluster.hetzner_network": None, "delegate_to": "elsewhere", "vars": there}
 
     assert hetzner.run(playbook(hetzner, task, hosts="demo")).changed == 1

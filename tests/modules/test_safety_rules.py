@@ -18,7 +18,9 @@ def test_rule_1_only_what_carries_our_uid_is_touched(hetzner):
     build(hetzner, servers=True)
     impostor = foreign_server(hetzner, "demo-general-zzzzz", labels={"slipway.cluster/name": "demo"})
 
-    creates = [each for each in hetzner.sandbox.requests() if each["method"] == "POST" and "actions" not in each["path"]]
+    creates = [
+        each for each in hetzner.sandbox.requests() if each["method"] == "POST" and "actions" not in each["path"]
+    ]
     uids = {each["body"]["labels"]["slipway.cluster/uid"] for each in creates}
     assert uids == {hetzner.state["uid"], sibling.state["uid"]}
     hetzner.destroy()
@@ -39,9 +41,15 @@ def test_rule_1_what_the_user_brought_is_used_and_never_deleted(hetzner):
     subnet = {"type": "cloud", "ip_range": "10.9.0.0/24", "network_zone": "eu-central"}
     console("POST", "/networks", {"name": "ours", "ip_range": "10.9.0.0/16", "subnets": [subnet]})
     service = {"protocol": "tcp", "listen_port": 8080, "destination_port": 80, "proxyprotocol": False}
-    console("POST", "/load_balancers", {"name": "edge", "load_balancer_type": "lb11", "location": "fsn1", "services": [service]})
+    console(
+        "POST",
+        "/load_balancers",
+        {"name": "edge", "load_balancer_type": "lb11", "location": "fsn1", "services": [service]},
+    )
     before = hetzner.sandbox.resources()
-    hetzner.define(hetzner={"network": {"existing": "ours", "subnet": "10.9.0.0/24"}, "load_balancer": {"existing": "edge"}})
+    hetzner.define(
+        hetzner={"network": {"existing": "ours", "subnet": "10.9.0.0/24"}, "load_balancer": {"existing": "edge"}}
+    )
 
     balancer = only(build(hetzner, servers=True), "load_balancers")
     assert {each["listen_port"] for each in balancer["services"]} == {8080, 6443, 9345}
@@ -182,7 +190,9 @@ def test_rule_12_nodes_admit_nothing_from_their_first_moment(hetzner):
     firewall = only(build(hetzner, servers=True), "firewalls")
 
     assert firewall["rules"] == []
-    orders = [each["body"] for each in hetzner.sandbox.requests() if (each["method"], each["path"]) == ("POST", "/v1/servers")]
+    orders = [
+        each["body"] for each in hetzner.sandbox.requests() if (each["method"], each["path"]) == ("POST", "/v1/servers")
+    ]
     assert [order["firewalls"] for order in orders] == [[{"firewall": firewall["id"]}]] * 5
 
 
@@ -206,7 +216,9 @@ def test_rule_14_destroy_ignores_the_definition_keeps_volumes_and_names_a_blocke
     server = listed(build(hetzner, servers=True), "servers")[0]
     hetzner.sandbox.hetzner("POST", "/volumes", {"name": "data", "size": 10, "server": server["id"]})
     squatter = foreign_server(hetzner, "squatter", networks=[only(hetzner, "networks")["id"]])
-    hetzner.define(control_plane={"replicas": 2}, hetzner={"typo": 1, "load_balancer": {"enabled": False}}, version="{{ gone }}")
+    hetzner.define(
+        control_plane={"replicas": 2}, hetzner={"typo": 1, "load_balancer": {"enabled": False}}, version="{{ gone }}"
+    )
     before = hetzner.sandbox.resources()
 
     plan = hetzner.destroy("--check", "--diff")

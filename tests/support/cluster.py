@@ -168,6 +168,11 @@ class Cluster:
     def state(self):
         return json.loads((self.state_folder / "state.json").read_text())
 
+    def secrets_in(self, text):
+        keys = self.state["keys"]
+        secrets = [*keys["tokens"].values(), *(each["key"].splitlines()[1] for each in keys["authorities"].values())]
+        return [each for each in (*secrets, self.env["HCLOUD_TOKEN"]) if each in text]
+
     def machines(self, pool):
         return [name for name, machine in self.state["machines"].items() if machine["pool"] == pool]
 

@@ -48,7 +48,9 @@ def test_rule_3_a_run_killed_at_any_write_is_finished_by_the_next(job):
         harness = Harness(workers={"w": {"replicas": 1}})
         if job != "create":
             harness.created()
-            harness.define(**{"upgrade": {"version": "v1.34.0"}, "shrink": {"control_plane": {"replicas": 1}}}.get(job, {}))
+            harness.define(
+                **{"upgrade": {"version": "v1.34.0"}, "shrink": {"control_plane": {"replicas": 1}}}.get(job, {})
+            )
         if job == "heal":
             strike(harness, CONTROL_PLANE, "crash")
         interrupt_at(harness.world, number, Killed)
@@ -170,7 +172,9 @@ def test_rule_6_only_a_change_or_near_expiry_replaces_a_healthy_machine():
     harness = Harness().created()
     harness.world.certificate_lifetime = 365 * DAY
     harness.world.sleep(300 * DAY)
-    harness.define(workers={"w": {"labels": {"a": "b"}, "taints": ["a:NoSchedule"], "max_surge": 2, "drain_timeout": 9}})
+    harness.define(
+        workers={"w": {"labels": {"a": "b"}, "taints": ["a:NoSchedule"], "max_surge": 2, "drain_timeout": 9}}
+    )
 
     harness.apply()
     assert {what for what, _ in harness.world.log} == {"mark"}
@@ -201,7 +205,9 @@ def test_rule_6_on_delete_replaces_only_what_someone_deletes():
     assert sorted(host.image for host in harness.world.voters) == ["linux", "linux", "newer"]
 
 
-@pytest.mark.parametrize("pool", [{"control_plane": {"image": "never-boots"}}, {"workers": {"w": {"image": "never-boots"}}}])
+@pytest.mark.parametrize(
+    "pool", [{"control_plane": {"image": "never-boots"}}, {"workers": {"w": {"image": "never-boots"}}}]
+)
 def test_rule_6_a_failed_rollout_keeps_the_old_machines_and_a_revert_recovers(pool):
     harness = Harness().created()
     before, good = {host.name for host in harness.world.existing}, harness.definition

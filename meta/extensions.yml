@@ -1,0 +1,6 @@
+---
+extensions:
+  - args:
+      ext_dir: eda/plugins/event_source
+  - args:
+      ext_dir: eda/rulebooks

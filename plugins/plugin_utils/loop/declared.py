@@ -1,0 +1,25 @@
+"""What the loop knows of the inventory. It holds no secret."""
+
+from pydantic import BaseModel
+
+from ...module_utils.model.definition import Health
+
+
+class Declared(BaseModel):
+    host: str
+    folder: str
+    """Where its relative paths start."""
+    digest: str
+    """Changes with the definition and with its manifests."""
+    paused: bool
+    holds_rollouts: bool
+    health: Health
+
+
+class Fleet(BaseModel):
+    clusters: dict[str, Declared] = {}
+    """By cluster name."""
+    problems: dict[str, str] = {}
+    """What is wrong, by inventory host or file."""
+    files: list[str] = []
+    """The manifests, which may lie outside the inventory's folder."""

@@ -1,0 +1,82 @@
+"""Reading each cluster's definition as a run would."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.cli import CLI
+from ansible.errors import AnsibleError
+from ansible.inventory.manager import InventoryManager
+from ansible.parsing.dataloader import DataLoader
+from ansible.template import Templar
+from ansible.vars.hostvars import HostVars
+from ansible.vars.manager import VariableManager
+
+from ...module_utils.model.definition import Definition
+from ...module_utils.model.errors import InvalidDefinition
+from ...module_utils.tasks.record import RECORD
+from ...module_utils.workload.manifests import load_manifests
+from ..variables import options_from_variables, plain
+from .declared import Declared, Fleet
+
+
+class _Inventory(InventoryManager):
+    """Ansible goes on without a file that it cannot parse. So does the loop, and says which."""
+
+    def __init__(self, loader: DataLoader, source: str, problems: dict[str, str]) -> None:
+        self._problems = problems
+        super().__init__(loader, [source])  # type: ignore[no-untyped-call]
+
+    def parse_source(self, source: str, cache: bool = False) -> bool:
+        parsed = bool(super().parse_source(source, cache))  # type: ignore[no-untyped-call]
+        if not parsed and not Path(source).is_dir():
+            self._problems[source] = "Ansible cannot parse it as an inventory; `ansible-inventory --list` says why"
+        return parsed
+
+
+def fleet_in(source: str, pattern: str) -> Fleet:
+    fleet, loader = Fleet(), DataLoader()
+    vault_ids = list(constants.config.get_config_value("DEFAULT_VAULT_IDENTITY_LIST"))
+    CLI.setup_vault_secrets(loader, vault_ids, auto_prompt=False)
+    inventory = _Inventory(loader, source, fleet.problems)
+    manager = VariableManager(loader, inventory)
+    HostVars(inventory, manager, loader)  # It registers itself, as the variable `hostvars`.
+    hosts_by_name: dict[str, list[str]] = {}
+    for host in inventory.get_hosts(pattern):  # type: ignore[no-untyped-call]
+        try:
+            variables = manager.get_vars(host=host)
+            name, declared = _declared(variables, Templar(loader, variables), fleet.files)
+        except InvalidDefinition as error:
+            fleet.problems[host.name] = str(error)
+        except AnsibleError as error:
+            # Ansible's own words can quote a value.
+            fleet.problems[host.name] = f"its variables cannot be read ({type(error).__name__}); `status` says why"
+        else:
+            fleet.clusters[name] = declared
+            hosts_by_name.setdefault(name, []).append(host.name)
+    for name, hosts in hosts_by_name.items():
+        if len(hosts) > 1:
+            del fleet.clusters[name]
+            fleet.problems |= dict.fromkeys(hosts, f"{' and '.join(hosts)} share the name {name}; set slipway_name")
+    return fleet
+
+
+def _declared(variables: dict[str, Any], templar: Templar, files: list[str]) -> tuple[str, Declared]:
+    host, folder = variables["inventory_hostname"], Path(variables.get("inventory_dir") or ".").absolute()
+    if not re.fullmatch(r"\w[\w.-]*", host):
+        raise InvalidDefinition("as a limit, this host's name could match other hosts; use letters, digits and . _ -")
+    options = plain(options_from_variables(RECORD, {}, variables, templar))
+    definition = Definition.parse(options, prefix="slipway_")
+    files += [str(folder / Path(each).expanduser()) for each in definition.addons.manifests if isinstance(each, str)]
+    content = json.dumps([options, load_manifests(definition.addons.manifests, folder)], sort_keys=True)
+    return definition.name, Declared(
+        host=host,
+        folder=str(folder),
+        digest=hashlib.sha256(content.encode()).hexdigest(),
+        paused=definition.paused,
+        holds_rollouts=definition.hold_rollouts,
+        health=definition.health,
+    )
