@@ -56,6 +56,8 @@ class Bench:
     def _read(self, _):
         digest = self.file.read_text()
         declared = Declared(host="a", folder="", digest=digest, paused=False, holds_rollouts=False, health=Health())
+        if digest in ("typo", "dropped"):
+            return Fleet(problems={"a": "unknown variable"} if digest == "typo" else {})
         return Fleet(clusters={"a": declared}) if self.readable else None
 
     def write(self, name, content):
@@ -171,6 +173,18 @@ def test_requeue_is_heeded_only_while_the_cluster_is_not_ready(bench, status, re
     bench.write("state.json", bench.record)
     bench.answer(event)
     assert bench.reasons(after=10) == reasons
+
+
+def test_broken_definition_keeps_its_turn_to_roll_and_a_dropped_one_frees_it(bench):
+    rolling = Condition(status="False", reason="RollingUpdateInProgress", since=1)
+    bench.record.status.conditions["MachinesSpecUpToDate"] = rolling
+    bench.write("state.json", bench.record)
+    assert bench.turn(after=30) is None
+    for content, turns_taken in (("typo", 1), ("dropped", 0)):
+        bench.file.write_text(content)
+        assert [bench.turn(), bench.turn(after=800)] == [None, None]
+        registry = bench.controller.metrics.registry
+        assert registry.get_sample_value("slipway_rollouts", {"state": "running"}) == turns_taken
 
 
 def test_loop_that_stops_turning_is_not_alive(bench):

@@ -98,7 +98,9 @@ class KubernetesApi:
         timeout = urllib3.Timeout(connect=4, read=seconds + 10)
         try:
             with self._pool.request("GET", self._url(path, query), timeout=timeout, preload_content=False) as stream:
-                for event in map(json.loads, stream if stream.status == 200 else ()):
+                if stream.status != 200:
+                    raise Unknown("ApiUnreachable", f"watching {path}: HTTP {stream.status}")
+                for event in map(json.loads, stream):
                     # An expired resource version comes as an ERROR; the next listing gives a new one.
                     if event["type"] == "ERROR":
                         return

@@ -24,6 +24,7 @@ Event = dict[str, Any]
 
 _RECEIPT_INTERVAL = 0.5
 _STALLED_AFTER = 300.0
+_REPEAT_AFTER = 60.0
 # Someone else was at work on the cluster, which says nothing against it.
 _LOCKED = "Locked"
 _AFTER_LOCKED = 5.0
@@ -43,6 +44,9 @@ class Controller:
         self._trackers: dict[str, Tracker] = {}
         self._stores_in_flight: dict[str, Store] = {}
         self._problems: dict[str, str] = {}
+        self._absent: dict[str, set[str]] = {}
+        """Clusters that went as these problems came, and so may be broken rather than dropped."""
+        self._complaints: dict[str, tuple[str, float]] = {}
         self._turned_at = self._collect_at = clock.now()
 
     def is_alive(self) -> bool:
@@ -56,7 +60,7 @@ class Controller:
             for flight in list(self._queue.flights.values()):
                 self._collect(flight)
         for name, tracker in self._trackers.items():
-            with _contained(name):
+            with self._contained(name):
                 tracker.look()
         events = list(self._dispatch()) if self._inventory.settled else []
         self._measure()
@@ -70,14 +74,20 @@ class Controller:
     def _adopt(self, fleet: Fleet) -> None:
         for subject, problem in fleet.problems.items() - self._problems.items():
             log.error("%s is left alone: %s", subject, problem)
-        self._problems = fleet.problems
+        new_problems, self._problems = fleet.problems.keys() - self._problems.keys(), fleet.problems
         active = {name: declared for name, declared in fleet.clusters.items() if not declared.paused}
         for name in self._trackers.keys() - active.keys():
             why = "is paused" if name in fleet.clusters else "has no usable definition any more"
             log.warning("%s %s: it is kept as it is, and not healed", name, why)
             self._trackers.pop(name).stop()
-            self._queue.remove(name)
+            self._queue.suspend(name)
+            self._absent[name] = new_problems
             self.metrics.forget(name)
+        for name, causes in list(self._absent.items()):
+            # A slip of the pen in a failing cluster's file must not let the others roll.
+            if name in fleet.clusters or causes.isdisjoint(fleet.problems):
+                del self._absent[name]
+                self._queue.remove(name)
         for name, declared in active.items():
             if tracker := self._trackers.get(name):
                 if declared != tracker.declared:
@@ -92,7 +102,7 @@ class Controller:
             if not self._queue.has_room():
                 return
             tracker = self._trackers[name]
-            with _contained(name) as failures:
+            with self._contained(name) as failures:
                 tracker.load()
             if not (flight := self._queue.start(name)):
                 continue
@@ -106,7 +116,7 @@ class Controller:
 
     def _collect(self, flight: Flight) -> None:
         receipts, store = {}, self._stores_in_flight[flight.cluster]
-        with _contained(flight.cluster):
+        with self._contained(flight.cluster):
             # A store's files may be as old as its last load.
             store.load()
             receipts = {each.run: each.failure for each in read_receipts(store)}
@@ -117,7 +127,7 @@ class Controller:
         name, now, again = flight.cluster, self._clock.now(), None
         del self._stores_in_flight[name]
         if tracker := self._trackers.get(name):
-            with _contained(name):
+            with self._contained(name):
                 tracker.load()
                 if tracker.record:
                     again = requeue_at(tracker.record)
@@ -129,11 +139,25 @@ class Controller:
             log.warning("%s: %s failed (%s), and is tried again after a delay", name, flight.run, failure)
         self._queue.finish(name, failed=bool(failure), requeue_at=again)
 
+    @contextmanager
+    def _contained(self, cluster: str) -> Iterator[list[str]]:
+        """One cluster's trouble is not the others'. The list gets its reason."""
+        failures: list[str] = []
+        try:
+            yield failures
+        except Exception as error:
+            expected, now = isinstance(error, SlipwayError), self._clock.now()
+            failures.append(error.reason if isinstance(error, SlipwayError) else "InternalError")
+            reason, said_at = self._complaints.get(cluster, ("", 0.0))
+            if reason != failures[0] or now > said_at + _REPEAT_AFTER:
+                self._complaints[cluster] = (failures[0], now)
+                log.error("%s: %s", cluster, error, exc_info=not expected)
+
     def _measure(self) -> None:
         self.metrics.queue_depth.set(self._queue.depth)
         self.metrics.in_flight.set(len(self._queue.flights))
         self.metrics.problems.set(len(self._problems))
-        rollouts = Counter(map(self._queue.rollout_of, self._trackers))
+        rollouts = Counter(map(self._queue.rollout_of, [*self._trackers, *self._absent]))
         for state in (Rollout.WAITING, Rollout.RUNNING, Rollout.FAILING):
             self.metrics.rollouts.labels(state.name.lower()).set(rollouts[state])
 
@@ -151,17 +175,3 @@ def _event(flight: Flight, tracker: Tracker) -> Event:
         },
         "meta": {"hosts": [declared.host]},
     }
-
-
-@contextmanager
-def _contained(cluster: str) -> Iterator[list[str]]:
-    """One cluster's trouble is not the others'. The list gets its reason."""
-    failures: list[str] = []
-    try:
-        yield failures
-    except SlipwayError as error:
-        log.error("%s: %s", cluster, error)
-        failures.append(error.reason)
-    except Exception:
-        log.exception("%s: the loop met an error of its own", cluster)
-        failures.append("InternalError")

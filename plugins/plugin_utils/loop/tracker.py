@@ -37,8 +37,8 @@ class Tracker:
 
     def load(self) -> None:
         self._load_at = self._clock.now() + _RECORD_LASTS
-        self.record = record = self.store.load()
         self._judged = None
+        self.record = record = self.store.load()
         if record is None or record.founded_at is None or record.deleting:
             self.stop()
             self._queue.note_rollout(self.name, Rollout.BARRED)

@@ -60,6 +60,7 @@ class _Entry:
     has_failed: bool = False
     failures: int = 0
     not_before: float = 0.0
+    suspended: bool = False
 
 
 class WorkQueue:
@@ -76,6 +77,10 @@ class WorkQueue:
 
     def remove(self, cluster: str) -> None:
         del self._entries[cluster]
+
+    def suspend(self, cluster: str) -> None:
+        """It does not run until it is added again, but a rollout that it has begun keeps its turn."""
+        self._entries[cluster].suspended = True
 
     def trigger(self, cluster: str, reason: Reason) -> None:
         entry = self._entries[cluster]
@@ -149,6 +154,8 @@ class WorkQueue:
         return {reason for reason, moment in entry.due.items() if moment <= self._now()}
 
     def _reasons(self, entry: _Entry) -> set[Reason]:
+        if entry.suspended:
+            return set()
         has_turn = entry.rollout is Rollout.WAITING and not entry.was_offered_turn and self._has_free_turn()
         return self._due(entry) | ({Reason.TURN} if has_turn else set())
 
