@@ -2,10 +2,10 @@
 
 import sys
 
-from . import hetzner, loop
+from . import hetzner, loop, openstack
 from .measure import HEAD
 
-BENCHMARKS = {"hetzner": hetzner.rows, "loop": loop.rows}
+BENCHMARKS = {"hetzner": hetzner.rows, "openstack": openstack.rows, "loop": loop.rows}
 
 print(HEAD)
 for name in sys.argv[1:] or BENCHMARKS:

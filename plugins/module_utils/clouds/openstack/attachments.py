@@ -3,7 +3,7 @@
 A port or volume is named `<server>.<suffix>`. No server's name has a dot.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 
 from ...model.changes import Change, Plan
@@ -37,20 +37,25 @@ def server_group_id(project: Project, pool: str, policy: str) -> str:
     return str(project.ensure(SERVER_GROUP, f"{pool}.{policy}", {"policies": [policy]})["id"])
 
 
-def plan_sweep(project: Project, *, of: Collection[str] | None = None, everything: bool = False) -> Plan:
-    """Remove what no server uses or is about to use: all of it, or that `of` some servers which are gone."""
-    found = [
-        (kind, each, name.partition(".")[0])
-        for kind in (PORT, VOLUME)
-        if everything or _has_loose_ends(project, kind, of)
-        for each in project.to_remove(kind)
-        if "." in (name := project.name_of(kind, each))
-    ]
-    kept = set() if everything else _in_use(project)
-    doomed = [(kind, each) for kind, each, server in found if (server in of if of else server not in kept)]
-    result = Plan()
-    add_together(result, [_removal(project, kind, each) for kind, each in doomed])
-    return result
+def sweep(project: Project, servers: Collection[str]) -> None:
+    """What these servers, which are gone, have left behind."""
+    for _, remove in plan_sweep_after(project, servers).steps:
+        remove()
+
+
+def plan_sweep_after(project: Project, servers: Collection[str]) -> Plan:
+    return _plan(project, lambda server: server in servers)
+
+
+def plan_sweep(project: Project) -> Plan:
+    """What no server uses or is about to use."""
+    record = project.run.record
+    awaited = {name for name, machine in record.machines.items() if machine.server_id is None}
+    return _plan(project, lambda server: server not in awaited and not project.expects(SERVER, server), detached=True)
+
+
+def plan_removal(project: Project) -> Plan:
+    return _plan(project, None)
 
 
 def plan_server_groups_removal(project: Project, *, everything: bool) -> Plan:
@@ -58,19 +63,23 @@ def plan_server_groups_removal(project: Project, *, everything: bool) -> Plan:
     return Plan([project.removal(SERVER_GROUP, each) for each in groups if everything or not each["members"]])
 
 
-def _in_use(project: Project) -> set[str]:
-    record = project.run.record
-    awaited = {name for name, machine in record.machines.items() if machine.server_id is None}
-    pending = {key.partition("/")[2] for key in record.pending if key.startswith(f"{SERVER.many}/")}
-    return awaited | pending | project.ledger.recorded(SERVER.many).keys()
+def _plan(project: Project, is_gone: Callable[[str], bool] | None, *, detached: bool = False) -> Plan:
+    """Unless it is for all, the record tells which kinds to list, so that a run with nothing to sweep asks nothing."""
 
+    def is_loose(name: str) -> bool:
+        return "." in name and (is_gone is None or is_gone(name.partition(".")[0]))
 
-def _has_loose_ends(project: Project, kind: Kind, of: Collection[str] | None) -> bool:
-    """From the record alone, so that a run with nothing to sweep asks nothing."""
-    record = project.run.record
-    names = [key.partition("/")[2] for key in (*record.resources, *record.pending) if key.startswith(f"{kind.many}/")]
-    servers = {name.partition(".")[0] for name in names if "." in name}
-    return bool(servers.intersection(of) if of else servers - _in_use(project))
+    steps = [
+        _removal(project, kind, each)
+        for kind in (PORT, VOLUME)
+        if is_gone is None or any(map(is_loose, project.expected(kind)))
+        for each in project.to_remove(kind)
+        if is_loose(project.name_of(kind, each))
+        and not (detached and (each.get("device_id") or each.get("attachments")))
+    ]
+    result = Plan()
+    add_together(result, steps)
+    return result
 
 
 def _removal(project: Project, kind: Kind, resource: Json) -> Step:

@@ -62,7 +62,7 @@ def plan_removal(project: Project) -> Plan:
     if doomed:
         result.add(Change("remove", _KIND, name), partial(servers.delete, project, doomed))
     else:
-        result.steps += attachments.plan_sweep(project, of=[name]).steps
+        result.steps += attachments.plan_sweep_after(project, [name]).steps
     return result
 
 

@@ -193,9 +193,9 @@ class OpenStackCloud:
         ]
 
     def _plan_loose_ends(self) -> Plan:
-        if remaining := servers.listing(self._project):
-            raise Refusal("MachinesRemain", f"{min(remaining)} still stands in this network; remove it first")
-        return attachments.plan_sweep(self._project, everything=True)
+        if remaining := self._project.to_remove(SERVER):
+            raise Refusal("MachinesRemain", f"{remaining[0]['name']} still stands in this network; remove it first")
+        return attachments.plan_removal(self._project)
 
     def _refresh_rules(self) -> None:
         for _, make in groups.plan(self._project, self._ports).steps:

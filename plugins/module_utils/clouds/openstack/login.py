@@ -105,11 +105,11 @@ def reaching(what: str) -> Iterator[None]:
     except (keystone.Unauthorized, keystone.BadRequest, keystone.NotFound, keystone.AuthorizationFailure):
         message = "Keystone does not accept the credentials; check the user, project and domain, or the secret"
         raise Refusal("OpenStackCredentialsInvalid", message, CREDENTIALS_CONDITION) from None
-    except keystone.SSLError:
-        message = f"the certificate of {what} is not trusted; name its CA in `cacert` or slipway_openstack.ca_file"
-        raise Unknown("OpenStackUnreachable", message, API_CONDITION) from None
     except (keystone.ClientException, OSError) as error:
-        message = f"no answer from {what} ({type(error).__name__}); check the network, the URL and the CA"
+        message = (
+            f"no answer from {what} ({type(error).__name__}); check the network and the URL, "
+            "and name a private CA in `cacert` or slipway_openstack.ca_file"
+        )
         raise Unknown("OpenStackUnreachable", message, API_CONDITION) from None
 
 

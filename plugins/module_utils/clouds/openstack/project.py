@@ -86,10 +86,13 @@ class Project:
         names = {identifier: name for name, identifier in self.ledger.recorded(kind.many).items()}
         return str(names.get(resource["id"]) or mark_on(kind, resource).get("name") or resource.get("name") or "")
 
-    def expects(self, kind: Kind, name: str | None = None) -> bool:
-        """Whether one has been made, or may have been. The intent is always recorded, so this needs no request."""
+    def expected(self, kind: Kind) -> set[str]:
+        """Names that have been made, or may have been. The intent is always recorded, so this needs no request."""
         keys = [*self.run.record.resources, *self.run.record.pending]
-        return f"{kind.many}/{name}" in keys if name else any(key.startswith(f"{kind.many}/") for key in keys)
+        return {key.partition("/")[2] for key in keys if key.startswith(f"{kind.many}/")}
+
+    def expects(self, kind: Kind, name: str | None = None) -> bool:
+        return name in self.expected(kind) if name else bool(self.expected(kind))
 
     def ours(self, kind: Kind) -> list[Json]:
         """By mark. A recorded resource that the listing lacks is asked for by ID before it counts as gone."""
@@ -140,7 +143,8 @@ class Project:
         try:
             self.api.delete(kind, resource["id"], query)
         except OpenStackRejected as error:
-            self.ledger.remember(kind.many, name, resource)
+            if self.owns(kind, resource):
+                self.ledger.remember(kind.many, name, resource)
             if error.status == 409 and kind.service == "network":
                 raise blocked_by(f"{kind.title} {name}", [f"something ({error})"]) from None
             raise

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from ...model.errors import Refusal, Rejected, SlipwayError, Unknown
@@ -85,6 +86,10 @@ def create(project: Project, orders: Sequence[Order]) -> dict[str, SlipwayError]
             failures[order.name] = error
 
     together(send, ready)
+    if rejected := [name for name, error in failures.items() if isinstance(error, Rejected)]:
+        # What is not swept now is still on record for the next sweep.
+        with suppress(Rejected, Unknown):
+            attachments.sweep(project, [name for name in rejected if not project.expects(SERVER, name)])
     return failures
 
 
@@ -104,13 +109,8 @@ def build(project: Project, name: str, plan: Blueprint, user_data: str, metadata
             return server
         if name in project.run.record.machines:
             raise Unknown("ServerLost", f"the server of {name} was made and is gone, and is never made again")
-    try:
-        body = _body(project, name, plan, user_data, metadata)
-        return project.create(SERVER, name, body, {"os:scheduler_hints": {"group": group}} if group else None)
-    except Rejected:
-        for _, remove in attachments.plan_sweep(project, of=[name]).steps:
-            remove()
-        raise
+    body = _body(project, name, plan, user_data, metadata)
+    return project.create(SERVER, name, body, {"os:scheduler_hints": {"group": group}} if group else None)
 
 
 def wait_until_running(project: Project, name: str, server: Json) -> Server:
@@ -146,8 +146,7 @@ def delete(project: Project, servers: Sequence[Server]) -> None:
         project.ledger.forget(SERVER.many, server.id)
 
     together(remove, servers)
-    for _, sweep in attachments.plan_sweep(project, of=[server.name for server in servers]).steps:
-        sweep()
+    attachments.sweep(project, [server.name for server in servers])
 
 
 def _note_loss(project: Project, name: str, identifier: str) -> None:
