@@ -5,6 +5,7 @@ action_groups:
     - addons
     - cluster_bootstrap
     - cluster_info
+    - cluster_move
     - cluster_record
     - hetzner_firewall
     - hetzner_load_balancer

@@ -7,6 +7,7 @@ from hypothesis import settings
 from tests.support.cluster import checked_cluster
 from tests.support.sandbox import Sandbox
 from tests.support.specs import violations
+from tests.support.state_api import StateNamespace, running_state_api
 
 runpy.run_path(str(Path(__file__).parent / "support/guard/sitecustomize.py"))
 
@@ -28,3 +29,14 @@ def hetzner(tmp_path):
         with checked_cluster(sandbox, "hetzner-rke2", tmp_path) as cluster:
             yield cluster
         assert violations(sandbox) == []
+
+
+@pytest.fixture(scope="session")
+def state_api(tmp_path_factory):
+    with running_state_api(tmp_path_factory.mktemp("state-api")) as api:
+        yield api
+
+
+@pytest.fixture
+def namespace(state_api):
+    return StateNamespace(state_api)

@@ -6,7 +6,8 @@ class ModuleDocFragment:
 options: {}
 notes:
   - An option of the definition that the task leaves out is taken from the host's variable C(slipway_<option>).
-  - State is kept under E(SLIPWAY_STATE_DIR), by default C(~/.local/state/slipway).
+  - State is kept under E(SLIPWAY_STATE_DIR), by default C(~/.local/state/slipway). With E(SLIPWAY_STATE_NAMESPACE) it
+    is kept in that Kubernetes namespace, reached by E(SLIPWAY_STATE_KUBECONFIG) or else the pod's service account.
   - The module runs on the controller, whatever the host's connection, unless it is delegated to another machine.
 requirements:
   - Python 3.11 or later

@@ -240,6 +240,31 @@ options:
     default: false
 """
 
+    CLUSTER_MOVE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  to_namespace:
+    description: The Kubernetes namespace to move the state to.
+    type: str
+  to_kubeconfig:
+    description: A kubeconfig file for that. By default, the pod's service account.
+    type: str
+  to_dir:
+    description: The folder to move the state to, as C(SLIPWAY_STATE_DIR) would name it.
+    type: str
+"""
+
     CLUSTER_RECORD = r"""
 options:
   name:

@@ -18,6 +18,9 @@ try:
     from ..module_utils.tasks.catalogue import TASKS, perform
     from ..module_utils.tasks.task import Call
     from .variables import options_from_variables, plain
+
+    if os.environ.get("SLIPWAY_STATE_NAMESPACE"):
+        from ..module_utils.store import kubernetes  # noqa: F401
 except ModuleNotFoundError as missing:
     _MISSING: ModuleNotFoundError | None = missing
 else:

@@ -214,4 +214,9 @@ class Store(Protocol):
 
     def write_file(self, name: str, content: str) -> None: ...
 
+    def remove_file(self, name: str) -> None: ...
+
     def location(self, name: str = "") -> str: ...
+
+    def is_inside(self, record: Record) -> bool:
+        """Whether the cluster that the loaded record describes is the one that keeps this store."""

@@ -100,6 +100,15 @@ class Status(Stored):
     machine_certificate_lifetime: float | None = None
 
 
+class Move(Stored):
+    """Marks a copy of the state that must not act."""
+
+    id: str
+    stage: Literal["arriving", "left"]
+    other: str
+    """Where the state comes from, or has gone."""
+
+
 class Record(Stored):
     format: int = FORMAT
     name: str
@@ -127,6 +136,7 @@ class Record(Stored):
     service_uids: list[str] = []
     addons: dict[str, str] = {}
     status: Status = Field(default_factory=Status)
+    move: Move | None = None
 
     def next_machine_name(self, pool: str) -> str:
         """Looks random, and never repeats."""

@@ -1,11 +1,52 @@
 """Which store holds the state."""
 
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
 from ..model.clock import Clock
+from ..model.errors import Refusal
 from ..model.protocols import Store
 from ..model.record import Holder
-from .directory import DirectoryStore, default_root
+from .directory import DirectoryStore
 
 
-def store_for(cluster: str, holder: Holder, clock: Clock) -> Store:
-    """The store that the environment names. Reading needs no lock."""
-    return DirectoryStore(default_root(), cluster, holder, clock)
+@dataclass(frozen=True)
+class Place:
+    """A namespace if there is one, else a folder."""
+
+    namespace: str | None
+    kubeconfig: str | None
+    folder: str | None
+
+    @classmethod
+    def from_environment(cls) -> "Place":
+        return cls(*(os.environ.get(f"SLIPWAY_STATE_{name}") for name in ("NAMESPACE", "KUBECONFIG", "DIR")))
+
+
+def store_for(cluster: str, holder: Holder, clock: Clock, place: Place | None = None) -> Store:
+    """By default, the store that the environment names. Reading needs no lock."""
+    place = place or Place.from_environment()
+    if place.namespace:
+        from .kubernetes import KubernetesStore
+        from .namespace import Namespace
+
+        return KubernetesStore(Namespace(place.namespace, place.kubeconfig, clock), cluster, holder, clock)
+    if place.kubeconfig:
+        raise Refusal("StateMisconfigured", "SLIPWAY_STATE_KUBECONFIG is set, so set SLIPWAY_STATE_NAMESPACE too")
+    state_home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    root = Path(place.folder or f"{state_home}/slipway").expanduser().absolute()
+    _check_outlasts_job(root, named=bool(place.folder))
+    return DirectoryStore(root, cluster, holder, clock)
+
+
+def _check_outlasts_job(root: Path, *, named: bool) -> None:
+    if not (job_folder := os.environ.get("AWX_PRIVATE_DATA_DIR")):
+        return
+    # A job's container sees that folder as /runner.
+    if not named or any(root.resolve().is_relative_to(Path(each).resolve()) for each in (job_folder, "/runner")):
+        raise Refusal(
+            "StateNotPersistent",
+            f"AWX throws {root} away with the job, and the cluster's keys would go with it. Give the job template a "
+            "credential that sets SLIPWAY_STATE_NAMESPACE, or name a mounted, persistent folder in SLIPWAY_STATE_DIR",
+        )

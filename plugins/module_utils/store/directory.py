@@ -1,8 +1,6 @@
 """State in a folder per cluster."""
 
 import fcntl
-import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,18 +10,12 @@ from pydantic import ValidationError
 from ..model.clock import Clock
 from ..model.errors import Refusal
 from ..model.protocols import RECEIPTS, TOKEN_CACHE
-from ..model.record import FORMAT, Holder, Lock, Record
+from ..model.record import Holder, Lock, Record
 from .files import opened, write_private
+from .format import CLIENT_FILES, STATE, parse, unreadable
 from .locking import check_held, take
 
-_STATE = "state.json"
 _LOCK = "lock.json"
-_CLIENT_FILES = ("kubeconfig", "talosconfig", RECEIPTS)
-
-
-def default_root() -> Path:
-    state_home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-    return Path(os.environ.get("SLIPWAY_STATE_DIR") or f"{state_home}/slipway").expanduser().absolute()
 
 
 class DirectoryStore:
@@ -37,31 +29,18 @@ class DirectoryStore:
         return str(self._folder / name)
 
     def load(self) -> Record | None:
-        text = self.read_file(_STATE)
-        if text is None:
-            return None
-        try:
-            stored = json.loads(text)
-            if stored["format"] > FORMAT:
-                message = f"{self.location(_STATE)} has format {stored['format']}, from a newer Slipway; upgrade yours"
-                raise Refusal("StateTooNew", message)
-            record = Record.model_validate(stored)
-        except (ValueError, KeyError, TypeError):
-            raise self._unreadable("its content is damaged") from None
-        if record.name != self._folder.name:
-            raise self._unreadable(f"it describes the cluster {record.name!r}")
-        return record
+        text = self.read_file(STATE)
+        return None if text is None else parse(text, self._folder.name, self.location())
 
     def save(self, record: Record) -> None:
-        self.write_file(_STATE, record.model_dump_json(indent=1))
+        self.write_file(STATE, record.model_dump_json(indent=1))
 
     def delete(self) -> None:
         with self._exclusively():
             check_held(self._lock(), self._holder, self._clock.now())
-            drafts = [
-                draft.name for name in (*_CLIENT_FILES, _STATE, _LOCK) for draft in self._folder.glob(f".{name}.*")
-            ]
-            for name in (*drafts, *_CLIENT_FILES, _STATE):
+            files = (*CLIENT_FILES, RECEIPTS, STATE)
+            drafts = [draft.name for name in (*files, _LOCK) for draft in self._folder.glob(f".{name}.*")]
+            for name in (*drafts, *files):
                 (self._folder / name).unlink(missing_ok=True)
 
     def read_file(self, name: str) -> str | None:
@@ -70,12 +49,17 @@ class DirectoryStore:
         except FileNotFoundError:
             return None
         except (OSError, UnicodeError) as error:
-            raise self._unreadable(str(error)) from None
+            raise unreadable(self.location(), str(error)) from None
 
     def write_file(self, name: str, content: str) -> None:
         with self._exclusively():
             self._renew()
             self._write(name, content, durable=True)
+
+    def remove_file(self, name: str) -> None:
+        with self._exclusively():
+            self._renew()
+            (self._folder / name).unlink(missing_ok=True)
 
     def acquire(self) -> tuple[Lock, bool]:
         with self._exclusively():
@@ -99,6 +83,9 @@ class DirectoryStore:
                 (self._folder / _LOCK).unlink()
                 with suppress(OSError):
                     self._folder.rmdir()
+
+    def is_inside(self, record: Record) -> bool:
+        return False
 
     def _drop_token(self) -> None:
         for path in (self._folder / TOKEN_CACHE, *self._folder.glob(f".{TOKEN_CACHE}.*")):
@@ -129,10 +116,3 @@ class DirectoryStore:
 
     def _write(self, name: str, content: str, *, durable: bool) -> None:
         write_private(self._folder / name, content, durable=durable)
-
-    def _unreadable(self, why: str) -> Refusal:
-        return Refusal(
-            "StateUnreadable",
-            f"cannot use the state in {self._folder}: {why}. It holds the cluster's keys, so it is never replaced; "
-            "mend it, put back a copy, or move it away and destroy the cluster by its UID",
-        )

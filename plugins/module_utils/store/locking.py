@@ -70,9 +70,11 @@ def _start_of(process: psutil.Process) -> float:
 
 
 def _this_machine() -> str:
-    # Containers can share a host name and still not see each other's processes.
-    namespace = Path("/proc/self/ns/pid")
-    return f"{socket.gethostname()}/{namespace.stat().st_ino if psutil.LINUX else 0}"
+    if not psutil.LINUX:
+        return f"{socket.gethostname()}/0"
+    # Containers, and machines that share a store, can have one host name and still not see each other's processes.
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return f"{socket.gethostname()}/{boot}/{Path('/proc/self/ns/pid').stat().st_ino}"
 
 
 def _describe(lock: Lock) -> str:

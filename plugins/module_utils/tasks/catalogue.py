@@ -7,7 +7,7 @@ from ..model.definition import Cluster, Definition, Named
 from ..model.errors import InvalidDefinition, Refusal, SlipwayError
 from ..model.options import openstack, stackit
 from ..model.options.base import Section, suggestion
-from . import addons, info, kubeconfig, machines, receipt, record
+from . import addons, info, kubeconfig, machines, move, receipt, record
 from .infrastructure import infrastructure_task
 from .session import open_session
 from .single_machine import machine_task
@@ -17,6 +17,7 @@ TASKS: dict[str, Task] = {
     "addons": addons.ADDONS,
     "cluster_bootstrap": machines.BOOTSTRAP,
     "cluster_info": info.INFO,
+    "cluster_move": move.MOVE,
     "cluster_record": record.RECORD,
     "hetzner_firewall": infrastructure_task("hetzner", "firewall", "FirewallReady"),
     "hetzner_load_balancer": infrastructure_task("hetzner", "load_balancer", "LoadBalancerReady"),
@@ -58,7 +59,7 @@ def sections_needed(task: Task, arguments: dict[str, Any]) -> list[str]:
 def perform(task: Task, call: Call) -> Result:
     try:
         cluster, options = _parse(task, call.arguments)
-        if cluster.paused and not task.reads_only:
+        if cluster.paused and not (task.reads_only or task.moves_state):
             if call.arguments.get("state") == "absent":
                 raise Refusal("Paused", f"{cluster.name} is paused, which also stops removal; unset slipway_paused")
             return {"changed": False, "paused": True, "unfinished": [], "warnings": [f"{cluster.name} is paused"]}

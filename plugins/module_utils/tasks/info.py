@@ -18,7 +18,7 @@ from ..planner.health import ailment
 from ..planner.outdated import differences
 from ..workload.kubeconfig import expiry_of
 from .session import Session
-from .task import Result, Task
+from .task import Result, Task, artifact
 
 Row = dict[str, Any]
 
@@ -31,7 +31,8 @@ def _info(session: Session[Definition], options: InfoOptions) -> Result:
     description = _describe(session)
     if options.show:
         session.run.say(description["table"])
-    return description
+    facts = {key: value for key, value in description.items() if key != "table"}
+    return description | artifact(session.cluster.name, **facts)
 
 
 def _describe(session: Session[Definition]) -> Result:

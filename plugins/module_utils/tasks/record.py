@@ -13,7 +13,7 @@ from ..model.options.base import option
 from ..workload.manifests import load_manifests
 from ..workload.services import note_services
 from .session import Session
-from .task import Confirmed, Result, Task
+from .task import Confirmed, Result, Task, artifact
 
 _RESYNC = 600
 
@@ -75,6 +75,8 @@ def _end(session: Session[Definition], *, must_finish: bool) -> Result:
             kind: each.model_dump() | {"since": timestamp(each.since)} for kind, each in status.conditions.items()
         },
     }
+    endpoint = "https://{}:{}".format(*run.record.endpoint) if run.record.endpoint else None
+    result |= artifact(run.record.name, exists=True, uid=run.record.uid, endpoint=endpoint, **result)
     if problems and must_finish and not failed:
         return result | {"failed": True, "reason": "Unfinished", "msg": "not finished:\n- " + "\n- ".join(problems)}
     run.say(
@@ -88,6 +90,11 @@ def begin_destroying(session: Session[Cluster], options: Confirmed) -> bool:
     run, name = session.run, session.cluster.name
     if name not in options.confirm:
         raise Refusal("NotConfirmed", f"{name} is destroyed only if it is named exactly: add -e slipway_confirm={name}")
+    if not session.continues and run.store.is_inside(run.record):
+        raise Refusal(
+            "StateInsideCluster",
+            f"{name} holds its own state, which would go before the rest of it; take that out with the move playbook",
+        )
     if not session.admit_removal(options.uid):
         return False
     if run.record.founded_at is not None and not run.record.deleting:
@@ -106,7 +113,7 @@ def _destroy(session: Session[Cluster], options: RecordOptions) -> Result:
         return {"exists": exists}
     leftovers = teardown.finish(session.run, session.cloud)
     session.has_state = False
-    return {"exists": False, "leftovers": leftovers}
+    return {"exists": False, "leftovers": leftovers} | artifact(session.cluster.name, exists=False, leftovers=leftovers)
 
 
 RECORD = Task(_record, Definition, RecordOptions)

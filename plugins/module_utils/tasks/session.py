@@ -17,6 +17,7 @@ from ..model.record import Record
 from ..model.run import Run
 from ..planner.steps import Wait
 from ..store.choice import store_for
+from ..store.format import check_not_moved
 from ..workload.api import KubernetesApi
 from ..workload.nodes import KubernetesWorkload
 from .task import Call, Task
@@ -94,6 +95,8 @@ def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Nam
     session = None
     try:
         stored = store.load()
+        if stored and not task.moves_state:
+            check_not_moved(stored, store.location())
         record = stored or Record(name=cluster.name, uid=uuid.uuid4().hex, cloud=getattr(cluster, "cloud", ""))
         run = Run(record, store, clock, started + cluster.timeout, read_only, call.say, call.base_folder)
         session = Session(call, cluster, run, has_state=stored is not None, continues=continues and stored is not None)

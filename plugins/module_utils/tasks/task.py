@@ -55,3 +55,10 @@ class Task:
     """What the module's name already says, such as its cloud."""
     condition: str | None = None
     reads_only: bool = False
+    moves_state: bool = False
+    """It leaves the cluster alone, so it also runs on one that is paused, or whose state is on its way."""
+
+
+def artifact(cluster: str, **facts: Any) -> Result:
+    """What `set_stats` would return. A workflow hands it on as a variable, so its name is none of ours."""
+    return {"ansible_stats": {"data": {"slipway": {cluster: facts}}, "per_host": False, "aggregate": True}}

@@ -47,10 +47,7 @@ class KubernetesApi:
 
     @cached_property
     def _pool(self) -> urllib3.PoolManager:
-        proxy = None if proxy_bypass(self.endpoint[0]) else getproxies().get("https")
-        if proxy:
-            return urllib3.ProxyManager(proxy, ssl_context=self.tls, retries=False, maxsize=8)
-        return urllib3.PoolManager(ssl_context=self.tls, retries=False, maxsize=8)
+        return connections(self.endpoint[0], self.tls)
 
     def reconnect(self) -> None:
         """An open connection may lead to a machine that has since left the load balancer."""
@@ -97,7 +94,8 @@ class KubernetesApi:
         del pages
         timeout = urllib3.Timeout(connect=4, read=seconds + 10)
         try:
-            with self._pool.request("GET", self._url(path, query), timeout=timeout, preload_content=False) as stream:
+            url = self._server + _target(path, query)
+            with self._pool.request("GET", url, timeout=timeout, preload_content=False) as stream:
                 if stream.status != 200:
                     raise Unknown("ApiUnreachable", f"watching {path}: HTTP {stream.status}")
                 for event in map(json.loads, stream):
@@ -115,27 +113,52 @@ class KubernetesApi:
     def patch(self, path: str, body: Json) -> Json:
         return self.write("PATCH", path, body, "merge-patch+json")
 
-    def _url(self, path: str, query: dict[str, str]) -> str:
-        return "https://{}:{}".format(*self.endpoint) + path + (f"?{urlencode(query)}" if query else "")
+    @property
+    def _server(self) -> str:
+        return "https://{}:{}".format(*self.endpoint)
 
     def _send(
         self, method: str, path: str, query: dict[str, str], body: Json | None = None, kind: str = "json"
     ) -> Json:
-        host, port = self.endpoint
-        try:
-            response = self._pool.request(
-                method,
-                self._url(path, query),
-                body=None if body is None else json.dumps(body),
-                headers={"Accept": "application/json", "Content-Type": f"application/{kind}", "User-Agent": "slipway"},
-                timeout=_READ_TIMEOUT if method == "GET" else _WRITE_TIMEOUT,
-            )
-            # An API group that is not served answers in plain text.
-            reply: Json = {} if response.status == 404 else response.json()
-        except (urllib3.exceptions.HTTPError, ValueError) as error:
-            raise Unknown("ApiUnreachable", f"{host}:{port}: {error.__cause__ or error}") from None
-        if response.status >= 500:
-            raise Unknown("ApiUnreachable", f"{method} {path}: {reply.get('message', response.status)}")
-        if response.status >= 400:
-            raise ApiRejected(response.status, f"{method} {path}", reply)
-        return reply
+        return exchange(self._pool, method, self._server, _target(path, query), body, kind)
+
+
+def _target(path: str, query: dict[str, str]) -> str:
+    return path + (f"?{urlencode(query)}" if query else "")
+
+
+def connections(host: str, tls: ssl.SSLContext, server_name: str | None = None) -> urllib3.PoolManager:
+    settings: Json = {"ssl_context": tls, "server_hostname": server_name, "retries": False, "maxsize": 8}
+    proxy = None if proxy_bypass(host) else getproxies().get("https")
+    return urllib3.ProxyManager(proxy, **settings) if proxy else urllib3.PoolManager(**settings)
+
+
+def exchange(
+    pool: urllib3.PoolManager,
+    method: str,
+    server: str,
+    target: str,
+    body: Json | None = None,
+    kind: str = "json",
+    headers: dict[str, str] | None = None,
+) -> Json:
+    """One request to any Kubernetes API."""
+    request = f"{method} {target.partition('?')[0]}"
+    usual = {"Accept": "application/json", "Content-Type": f"application/{kind}", "User-Agent": "slipway"}
+    try:
+        response = pool.request(
+            method,
+            server + target,
+            body=None if body is None else json.dumps(body),
+            headers=usual | (headers or {}),
+            timeout=_READ_TIMEOUT if method == "GET" else _WRITE_TIMEOUT,
+        )
+        # An API group that is not served answers in plain text.
+        reply: Json = {} if response.status == 404 else response.json()
+    except (urllib3.exceptions.HTTPError, ValueError) as error:
+        raise Unknown("ApiUnreachable", f"{server.removeprefix('https://')}: {error.__cause__ or error}") from None
+    if response.status >= 500:
+        raise Unknown("ApiUnreachable", f"{request}: {reply.get('message', response.status)}")
+    if response.status >= 400:
+        raise ApiRejected(response.status, request, reply)
+    return reply

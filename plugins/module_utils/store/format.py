@@ -1,0 +1,43 @@
+"""The stored form of a record, which is the same in every store."""
+
+import json
+
+from ..model.errors import Refusal
+from ..model.record import FORMAT, Record
+
+STATE = "state.json"
+CLIENT_FILES = ("kubeconfig", "talosconfig")
+
+
+def parse(text: str, cluster: str, location: str) -> Record:
+    try:
+        stored = json.loads(text)
+        if stored["format"] > FORMAT:
+            message = f"the state in {location} has format {stored['format']}, from a newer Slipway; upgrade yours"
+            raise Refusal("StateTooNew", message)
+        record = Record.model_validate(stored)
+    except (ValueError, KeyError, TypeError):
+        raise unreadable(location, "its content is damaged") from None
+    if record.name != cluster:
+        raise unreadable(location, f"it describes the cluster {record.name!r}")
+    return record
+
+
+def check_not_moved(record: Record, location: str) -> None:
+    if record.move and record.move.stage == "left":
+        raise Refusal(
+            "StateMoved",
+            f"the state has moved to {record.move.other}; use that store. To make a new cluster of this name here, "
+            f"delete the note that is left in {location}",
+        )
+    if record.move:
+        message = f"the move of this state from {record.move.other} is not finished; run the move playbook there again"
+        raise Refusal("StateMoved", message)
+
+
+def unreadable(location: str, why: str) -> Refusal:
+    return Refusal(
+        "StateUnreadable",
+        f"cannot use the state in {location}: {why}. It holds the cluster's keys, so it is never replaced; "
+        "mend it, put back a copy, or move it away and destroy the cluster by its UID",
+    )

@@ -1,0 +1,87 @@
+"""Either store, with a way to reach behind its back."""
+
+import os
+
+from ansible_collections.slipway.cluster.plugins.module_utils.distributions.talos import bundle
+from ansible_collections.slipway.cluster.plugins.module_utils.model import pki
+from ansible_collections.slipway.cluster.plugins.module_utils.model.clock import Clock
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Refusal
+from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Keys, Record
+from ansible_collections.slipway.cluster.plugins.module_utils.store.choice import Place, store_for
+from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
+from pytest import raises
+
+HERE = holder_for(os.getpid(), "first")
+NEIGHBOUR = holder_for(os.getpid(), "second")
+ELSEWHERE = HERE.model_copy(update={"machine": "far/1", "user": "ada"})
+
+
+class StoppedClock(Clock):
+    time = 1_800_000_000.0
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += seconds
+
+
+def new_record(distribution="rke2", name="demo", uid="a" * 32):
+    now = StoppedClock.time
+    authorities = ("server_ca", "client_ca", "etcd_server_ca", "etcd_peer_ca")
+    rke2 = Keys(authorities={each: pki.new_authority(each, now) for each in authorities}, tokens={"server": "s3cret"})
+    return Record(name=name, uid=uid, cloud="hetzner", keys=rke2 if distribution == "rke2" else bundle.generate(now))
+
+
+def refused(reason, match=None):
+    return raises(Refusal, match=match, check=lambda error: error.reason == reason)
+
+
+class Site:
+    def __init__(self, place):
+        self.place = place
+        self.clock = StoppedClock()
+
+    def open(self, holder=HERE, cluster="demo"):
+        return store_for(cluster, holder, self.clock, self.place)
+
+    def locked(self, holder=HERE, cluster="demo"):
+        store = self.open(holder, cluster)
+        store.acquire()
+        return store
+
+    def fill(self, record):
+        store = self.locked(cluster=record.name)
+        store.save(record)
+        store.write_file("kubeconfig", "the kubeconfig")
+        store.release()
+        return record
+
+
+class FolderSite(Site):
+    def __init__(self, root):
+        super().__init__(Place(None, None, str(root)))
+        self.root = root
+        self.env = {"SLIPWAY_STATE_DIR": str(root)}
+        self.as_destination = {"to_dir": str(root)}
+
+    def overwrite(self, text):
+        (self.root / "demo").mkdir(parents=True, exist_ok=True)
+        (self.root / "demo/state.json").write_text(text)
+
+    def contents(self):
+        return {str(path): path.read_text() for path in self.root.rglob("*") if path.is_file()}
+
+
+class NamespaceSite(Site):
+    def __init__(self, namespace):
+        super().__init__(Place(namespace.name, namespace.kubeconfig, None))
+        self.namespace = namespace
+        self.env = namespace.env
+        self.as_destination = {"to_namespace": namespace.name, "to_kubeconfig": namespace.kubeconfig}
+
+    def overwrite(self, text):
+        self.namespace.write_secret("demo-slipway", "state.json", text)
+
+    def contents(self):
+        return self.namespace.secrets() | {f"lease/{name}": {} for name in self.namespace.objects("Lease")}
