@@ -58,6 +58,16 @@ def test_a_kubeconfig_secret_of_the_users_is_left_alone(site, namespace):
     assert namespace.objects("Secret") == before
 
 
+def test_someone_elses_secret_under_the_states_name_is_left_alone(site, namespace):
+    namespace.write_secret("demo-slipway", "password", "mine")
+    store = site.locked()
+    for use in (store.load, store.delete, lambda: store.save(new_record())):
+        with refused("StateMisconfigured", "not Slipway's"):
+            use()
+    store.release()
+    assert site.contents() == {"demo-slipway": {"password": "mine"}}
+
+
 def test_the_next_run_mends_copies(site, namespace):
     site.fill(new_record())
     before = namespace.secrets()

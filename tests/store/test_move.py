@@ -45,6 +45,7 @@ def test_a_move_leaves_only_a_note_and_can_be_reversed(sites):
     assert move(source, target, check=True)["changed"]
     assert (source.contents(), target.contents()) == (before, {})
 
+    assert not call(source, "run_receipt", run="run-1").get("failed")
     assert move(source, target, paused=True)["changed"]
     assert (target.open().load(), target.open().read_file("kubeconfig")) == (record, "the kubeconfig")
     assert len(source.contents()) == 1

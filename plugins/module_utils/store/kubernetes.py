@@ -106,7 +106,14 @@ class KubernetesStore:
         return there is not None and there["metadata"]["uid"] == self._secret["metadata"]["uid"]
 
     def _read(self) -> None:
-        self._secret, self._was_read = self._namespace.get(SECRETS, self._name), True
+        secret = self._namespace.get(SECRETS, self._name)
+        if secret and STATE not in _data(secret) and not self._is_ours(secret):
+            message = f"{self.location()} is not Slipway's, and is left alone; use another namespace or slipway_name"
+            raise Refusal("StateMisconfigured", message)
+        self._secret, self._was_read = secret, True
+
+    def _is_ours(self, secret: Json) -> bool:
+        return bool(self._labels.items() <= secret["metadata"].get("labels", {}).items())
 
     def _files(self) -> dict[str, str]:
         if not self._was_read:
@@ -150,7 +157,7 @@ class KubernetesStore:
                 continue
             name = f"{self._cluster}-{suffix}"
             current = self._namespace.get(SECRETS, name)
-            if current is None or self._labels.items() <= current["metadata"].get("labels", {}).items():
+            if current is None or self._is_ours(current):
                 with suppress(Conflict):
                     self._replace(current, self._manifest(name, SECRET_TYPE, copies.get(suffix, {})))
 

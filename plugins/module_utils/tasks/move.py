@@ -14,7 +14,7 @@ from ..model.changes import Change
 from ..model.definition import Named
 from ..model.errors import Refusal
 from ..model.options.base import DnsLabel, Section, option
-from ..model.protocols import Store
+from ..model.protocols import RECEIPTS, Store
 from ..model.record import Move, Record
 from ..model.run import Run
 from ..store.choice import Place, store_for
@@ -69,7 +69,7 @@ def _transfer(run: Run, target: Store) -> None:
     arrived = there if record.move and there else _hand_over(run, target)
     if arrived.move:
         target.save(arrived.model_copy(update={"move": None}))
-    for name in CLIENT_FILES:
+    for name in (*CLIENT_FILES, RECEIPTS):
         run.store.remove_file(name)
 
 
