@@ -68,6 +68,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -140,6 +148,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -228,6 +244,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -329,6 +353,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -1312,6 +1344,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -1461,6 +1501,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -4685,6 +4733,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict
@@ -6150,6 +6206,14 @@ options:
     description: While true, outdated machines stay. Healing and scaling go on, with machines
       as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
     type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
   health:
     description: When machines are healed. See C(slipway_health) in docs/definition.md.
     type: dict

@@ -40,6 +40,8 @@ def goal_of(definition: Definition, record: Record, cloud: Cloud, distribution: 
             drain_timeout=pool.drain_timeout,
             rollout_after=pool.rollout_after.timestamp() if pool.rollout_after else None,
             marks=_marks(pool, reserved=control_plane and has_workers),
+            replace=frozenset(definition.replace),
+            remove_first=frozenset(definition.remove_first),
         )
     lifetime, by_address = distribution.certificate_lifetime, distribution.joins_by_address
     return Goal(pools, definition.health, lifetime, by_address, definition.hold_rollouts)

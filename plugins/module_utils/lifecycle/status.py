@@ -32,7 +32,7 @@ def note_status(run: Run, goal: Goal, seen: Observation, *, etcd: bool) -> None:
     rolling = [
         f"{each.name}: {outdated[each.name]}"
         for each in declared
-        if each.name in outdated and goal.pools[each.record.pool].rolls
+        if each.name in outdated and ((pool := goal.pools[each.record.pool]).rolls or each.name in pool.replace)
     ]
     _set(run, UP_TO_DATE, HELD if goal.holds_rollouts else ROLLING, rolling)
     run.record.status.machine_certificate_lifetime = goal.certificate_lifetime

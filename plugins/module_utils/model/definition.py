@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from .options.base import AnyCase, Cidr4, DnsLabel, HostName, Number, Port, Section, merged, option
+from .options.base import AnyCase, Cidr4, CommaSeparated, DnsLabel, HostName, Number, Port, Section, merged, option
 from .options.hetzner import Hetzner
 from .options.openstack import OpenStack
 from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
@@ -87,6 +87,12 @@ class Definition(Cluster):
     pool_defaults: PoolDefaults = option(PoolDefaults, "Any keys of `control_plane`, merged under every pool.")
     hold_rollouts: bool = option(
         False, "While true, outdated machines stay. Healing and scaling go on, with machines as they are defined now."
+    )
+    replace: Annotated[list[DnsLabel], CommaSeparated] = option(
+        [], "Machines to replace as if they were outdated, also under `OnDelete` or a hold. Names never come back."
+    )
+    remove_first: Annotated[list[DnsLabel], CommaSeparated] = option(
+        [], "Machines to prefer when their pool shrinks or rolls. By itself, this removes nothing."
     )
     health: Health = option(Health, "When machines are healed.")
     addons: Addons = option(Addons, "What is installed in the cluster.")

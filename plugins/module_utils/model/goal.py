@@ -20,6 +20,9 @@ class PoolGoal:
     drain_timeout: float | None = None
     rollout_after: float | None = None
     marks: Marks = field(default_factory=Marks)
+    replace: frozenset[str] = frozenset()
+    """Machines whose replacement the user has asked for."""
+    remove_first: frozenset[str] = frozenset()
 
     @property
     def version(self) -> Version:

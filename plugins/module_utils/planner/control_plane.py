@@ -6,7 +6,7 @@ from ..model.observation import Machine, Observation
 from . import departure
 from .health import ailment, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
-from .placement import victim_among
+from .placement import preferred, victim_among
 from .quorum import addition_obstacle, has_majority, removal_obstacle
 from .steps import DeleteServer, RemoveMember, Retire, Step, Wait
 from .upkeep import api_wait, balancing, creations, launches, markings
@@ -137,7 +137,8 @@ def _resize(
     if not outdated and len(staying) <= pool.replicas:
         return waits
     candidates = [each for each in staying if each.name in outdated] or staying
-    victim = victim_among([each for each in candidates if ailment(each, seen)] or candidates, staying)
+    ailing = [each for each in candidates if ailment(each, seen)]
+    victim = victim_among(ailing or preferred(candidates, pool) or candidates, staying)
     others = [each for each in staying if each != victim]
     if any(ailment(each, seen) for each in others):
         return waits

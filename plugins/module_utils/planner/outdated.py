@@ -15,6 +15,8 @@ def differences(machine: Machine, goal: Goal, now: float) -> list[str]:
         for field in sorted(record.spec.keys() | pool.spec.keys())
         if record.spec.get(field) != pool.spec.get(field)
     ]
+    if machine.name in pool.replace:
+        found.append("its replacement was asked for")
     if record.zone not in pool.zones:
         found.append(f"zones no longer include {record.zone}")
     if pool.rollout_after is not None and record.created_at < pool.rollout_after <= now:
@@ -27,8 +29,10 @@ def differences(machine: Machine, goal: Goal, now: float) -> list[str]:
 def due_for_rollout(machines: list[Machine], goal: Goal, now: float) -> dict[str, str]:
     """The machines to replace, each with the fields behind that. OnDelete, or a hold, spares those that joined."""
     rolling = {pool.name for pool in goal.pools.values() if pool.rolls and not goal.holds_rollouts}
+    asked_for = {name for pool in goal.pools.values() for name in pool.replace}
     return {
         machine.name: ", ".join(found)
         for machine in machines
-        if (machine.record.pool in rolling or not machine.joined) and (found := differences(machine, goal, now))
+        if (machine.record.pool in rolling or machine.name in asked_for or not machine.joined)
+        and (found := differences(machine, goal, now))
     }

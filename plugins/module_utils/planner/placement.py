@@ -18,6 +18,10 @@ def zones_for(count: int, pool: PoolGoal, machines: list[Machine], outdated: dic
     return chosen
 
 
+def preferred(candidates: list[Machine], pool: PoolGoal) -> list[Machine]:
+    return [each for each in candidates if each.name in pool.remove_first]
+
+
 def victim_among(candidates: list[Machine], machines: list[Machine]) -> Machine:
     crowding = Counter(machine.record.zone for machine in machines)
     return min(candidates, key=lambda each: (-crowding[each.record.zone], each.record.created_at, each.name))

@@ -6,7 +6,7 @@ from ..model.observation import Machine, Observation
 from . import departure
 from .health import ailment, available, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
-from .placement import victim_among
+from .placement import preferred, victim_among
 from .steps import Retire, Step, Wait
 from .upkeep import api_wait, creations, held_at, launches, markings
 
@@ -72,8 +72,11 @@ def _retirements(pool: PoolGoal, staying: list[Machine], outdated: dict[str, str
         # Machines that are down may only be cut off, so no more of them go than healthy ones could.
         spare = len(old) + sum(each.name in up for each in current) > floor or len(current) > pool.replicas
         down = [each for each in candidates if each.name not in up]
+        # Taking a preferred machine must leave as many up as any other choice has to.
+        affordable = [each for each in old or candidates if (len(up) > floor if each.name in up else spare)]
         choice = (
-            [each for each in down if each.record.ready_at is None]
+            preferred(affordable, pool)
+            or [each for each in down if each.record.ready_at is None]
             or ([each for each in down if ailment(each, seen)] or down if spare else [])
             or (old or candidates if len(up) > floor else [])
         )

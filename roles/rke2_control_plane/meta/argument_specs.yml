@@ -67,6 +67,14 @@ argument_specs:
         description: While true, outdated machines stay. Healing and scaling go on, with
           machines as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
         type: raw
+      slipway_replace:
+        description: Machines to replace as if they were outdated, also under C(OnDelete)
+          or a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+        type: raw
+      slipway_remove_first:
+        description: Machines to prefer when their pool shrinks or rolls. By itself, this
+          removes nothing. See C(slipway_remove_first) in docs/definition.md.
+        type: raw
       slipway_health:
         description: When machines are healed. See C(slipway_health) in docs/definition.md.
         type: raw
