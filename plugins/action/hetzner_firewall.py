@@ -1,5 +1,5 @@
-from ..plugin_utils.in_process import InProcess
+from ..plugin_utils.hetzner import HetznerAction
 
 
-class ActionModule(InProcess):
+class ActionModule(HetznerAction):
     module = "hetzner_firewall"

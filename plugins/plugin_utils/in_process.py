@@ -13,14 +13,14 @@ from ..module_utils.entry import missing_library
 
 try:
     # Imported here, once, in the playbook's process: its workers inherit them.
-    from ..module_utils.model.errors import SlipwayError
+    from ..module_utils.model.errors import InvalidDefinition, SlipwayError
     from ..module_utils.store.locking import holder_for
     from ..module_utils.tasks.catalogue import TASKS, perform
     from ..module_utils.tasks.task import Call
     from .variables import options_from_variables, plain
+    from .warm_up import warm_up
 
-    if os.environ.get("SLIPWAY_STATE_NAMESPACE"):
-        from ..module_utils.store import kubernetes  # noqa: F401
+    warm_up()
 except ModuleNotFoundError as missing:
     _MISSING: ModuleNotFoundError | None = missing
 else:
@@ -38,6 +38,7 @@ class InProcess(ActionBase):
         if _MISSING:
             return missing_library(_MISSING)
         try:
+            self._check_serial(variables)
             arguments = plain(options_from_variables(TASKS[self.module], self._task.args, variables, self._templar))
         except SlipwayError as error:
             return {"failed": True, "msg": str(error), "reason": error.reason}
@@ -58,6 +59,16 @@ class InProcess(ActionBase):
             if not self._task.no_log:
                 Display().warning(warning)
         return result
+
+    def _check_serial(self, variables: dict[str, Any]) -> None:
+        """Ansible cuts a play into batches before it reads the inventory's variables."""
+        begins = self._task.args.get("stage") == "begin" and self._task.args.get("state") != "absent"
+        asked = str(self._templar.template(variables.get("slipway_serial") or 0))
+        if begins and asked != "0" and list(map(str, self._task.get_play().serial)) in ([], ["0"]):
+            raise InvalidDefinition(
+                "slipway_serial would not hold here: only the apply playbook takes it, and only as "
+                f"-e slipway_serial={asked}. Remove it from the inventory"
+            )
 
     def _speaker(self, arguments: dict[str, Any]) -> Callable[[str], None]:
         def say(line: str) -> None:

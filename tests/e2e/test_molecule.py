@@ -22,6 +22,6 @@ class TestMolecule:
         )
 
         assert done.returncode == 0, done.stdout + done.stderr
-        assert "All assertions passed" in done.stdout
+        assert "All assertions passed" in done.stdout + done.stderr
         assert any(request["method"] == "DELETE" for request in cluster.sandbox.requests())
         assert cluster.sandbox.resources() == []

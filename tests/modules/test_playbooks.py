@@ -1,11 +1,13 @@
 """What only shows through Ansible itself."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 import yaml
 
+from tests.support.cluster import BIN
 from tests.support.hetzner import build, listed
 
 
@@ -22,9 +24,20 @@ def playbook(cluster, *tasks, **play):
     return path
 
 
-@pytest.mark.parametrize("arguments", [("-e", "slipway_hosts=nothing"), ("--limit", "localhost")])
+@pytest.mark.parametrize("arguments", [("-e", "slipway_hosts=nothing"), ("--limit", "web")])
 def test_no_matching_cluster_is_a_failure(hetzner, arguments):
-    assert "No cluster matches" in hetzner.refusal(*arguments)
+    assert "No cluster matches" in hetzner.refusal("-i", "web,", *arguments)
+
+
+def test_an_inventory_with_no_cluster_is_a_failure(hetzner):
+    (hetzner.folder / "empty.yml").write_text("clusters: {hosts: {}}")
+    command = [BIN / "ansible-playbook", "-i", hetzner.folder / "empty.yml", "slipway.cluster.apply"]
+
+    done = subprocess.run(
+        command, env=hetzner.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+
+    assert done.returncode and "a host in the group 'clusters'" in done.stderr
 
 
 def test_destroy_takes_only_clusters_that_are_named_exactly(hetzner):

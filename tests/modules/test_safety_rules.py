@@ -166,14 +166,14 @@ def test_rule_10_the_worker_of_a_killed_playbook_starts_no_write(hetzner):
 
 def test_rule_11_secrets_stay_put(hetzner):
     declared = {"token": hetzner.sandbox.tokens["second"], "robot_user": "robot", "robot_password": "robot-secret"}
-    rke2 = {"config": {"etcd-s3-secret-key": "s3-secret"}, "files": [{"path": "/f", "content": "file-secret"}]}
+    rke2 = {"config": {"etcd-s3-secret-key": "bucket-secret"}, "files": [{"path": "/f", "content": "file-secret"}]}
     hetzner.define(hetzner=declared, rke2=rke2, timeout=3)
 
     output = hetzner.apply("-vvvv", "--diff", succeeds=False).text + hetzner.run("status", "-vvvv").text
 
     keys = hetzner.state["keys"]
     private = [each["key"].splitlines()[1] for each in keys["authorities"].values()]
-    theirs = [declared["token"], "robot-secret", "s3-secret", "file-secret"]
+    theirs = [declared["token"], "robot-secret", "bucket-secret", "file-secret"]
     assert [each for each in (*theirs, *private, *keys["tokens"].values()) if each in output] == []
     assert [each for each in theirs if each in json.dumps(hetzner.state)] == []
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in hetzner.state_folder.parent.rglob("*")} == {0}
@@ -181,7 +181,9 @@ def test_rule_11_secrets_stay_put(hetzner):
         if (request["method"], request["path"]) == ("POST", "/v1/servers"):
             user_data = request["body"]["user_data"]
             if "general" in request["body"]["name"]:
-                assert [each for each in (keys["tokens"]["server"], "s3-secret", *private) if each in user_data] == []
+                assert [
+                    each for each in (keys["tokens"]["server"], "bucket-secret", *private) if each in user_data
+                ] == []
             else:
                 assert "to 169.254.169.254 prohibit" in " ".join(yaml.safe_load(user_data)["bootcmd"])
 

@@ -205,7 +205,8 @@ class Cluster:
             urls += re.findall(r"https?://\S+", Path(clouds_yaml).read_text())
         apis = {f"dial {url.hostname} {url.port}" for url in map(urlsplit, urls) if url.scheme}
         dials = {line for line in self.traffic.read_text().splitlines() if line.startswith("dial ")}
-        return sorted(line for line in dials - apis if line.split()[1] not in self.endpoints)
+        endpoints = self.endpoints | ({"127.0.0.1", "::1"} if "localhost" in self.endpoints else set())
+        return sorted(line for line in dials - apis if line.split()[1] not in endpoints)
 
     def _note_endpoint(self):
         try:

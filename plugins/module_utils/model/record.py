@@ -19,7 +19,7 @@ Cause = Literal["outdated", "surplus", "unhealthy", "never-joined"]
 
 
 class Stored(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
 
 class KeyPair(Stored):

@@ -35,6 +35,8 @@ def check_settings(project: Project, endpoint_ports: Mapping[int, int], pools: C
         holder = f"the network, with subnet {subnet}," if private.enabled else "the firewall"
         raise InvalidDefinition(f"the pools have {servers} replicas, but {holder} has room for {most} servers")
     load_balancer.ports_for(project, endpoint_ports)
+    if not options.load_balancer.enabled and not cluster.endpoint.host:
+        raise InvalidDefinition("slipway_endpoint.host: is required, as slipway_hetzner.load_balancer is not enabled")
     if not options.load_balancer.enabled and not private.existing:
         inbound = [rule for rule in options.firewall.rules if (rule.direction, rule.protocol) == ("in", "tcp")]
         if not any(API_PORT in rule.ports for rule in inbound):

@@ -1,0 +1,107 @@
+import hashlib
+import shlex
+import time
+
+import pytest
+import yaml
+from ansible_collections.slipway.cluster.plugins.module_utils.model import pki
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import InvalidDefinition, Refusal
+from ansible_collections.slipway.cluster.plugins.module_utils.model.version import Version
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.definitions import Renderer
+
+CONFIG, SCRIPT = "/etc/rancher/rke2/config.yaml", "/opt/slipway/bootstrap.sh"
+AWKWARD = st.lists(st.sampled_from([*"'\"\n\r\t\\#:-` é\x85", "$(id)", "{{ x }}", "---", "yes", "0644"])).map("".join)
+
+
+def files(renderer, pool, founder=False):
+    return {each["path"]: each["content"] for each in yaml.safe_load(renderer.user_data(pool, founder))["write_files"]}
+
+
+def config(renderer, pool, founder=False):
+    return yaml.safe_load(files(renderer, pool, founder)[CONFIG])
+
+
+@given(AWKWARD)
+def test_users_text_stays_text(text):
+    settings = {"config": {"snapshotter": text}, "files": [{"path": "/a", "content": text}], "pre_commands": [text]}
+    written = files(Renderer(rke2=settings), "general")
+
+    assert written["/a"] == yaml.safe_load(written[CONFIG])["snapshotter"] == text
+    assert shlex.split(written[SCRIPT].partition("\nmkdir -p")[0]) == ["set", "-eu", "sh", "-c", text]
+
+
+def test_only_the_founder_gets_the_authorities_and_joiners_pin_one():
+    ours = pki.new_authority("ours", time.time())
+    renderer = Renderer(rke2={"certificate_authorities": {"server_ca": ours.model_dump()}})
+    pin = hashlib.sha256(ours.certificate.encode()).hexdigest()
+
+    assert files(renderer, "control-plane", founder=True)["/var/lib/rancher/rke2/server/tls/server-ca.key"] == ours.key
+    assert "server" not in config(renderer, "control-plane", founder=True)
+    assert not [path for path in files(renderer, "control-plane") if "/tls/" in path]
+    assert config(renderer, "control-plane")["token"] == f"K10{pin}::server:{renderer.keys.tokens['server']}"
+    assert config(renderer, "general")["token"] == f"K10{pin}::node:{renderer.keys.tokens['node']}"
+
+
+@pytest.mark.parametrize("advice", ["does not belong", "has expired", "not a CA's"])
+def test_an_authority_that_could_not_serve_is_refused(advice):
+    good = pki.new_authority("good", time.time())
+    brought = {
+        "does not belong": good.model_copy(update={"key": pki.new_authority("other", time.time()).key}),
+        "has expired": pki.new_authority("old", time.time() - 11 * pki.YEAR),
+        "not a CA's": pki.new_client(good, "client", [], time.time(), pki.DAY),
+    }[advice]
+
+    with pytest.raises(InvalidDefinition, match=f"certificate_authorities.client_ca: .*{advice}"):
+        Renderer(rke2={"certificate_authorities": {"client_ca": brought.model_dump()}})
+
+
+@pytest.mark.parametrize(
+    ("settings", "subnet", "host"),
+    [
+        ({}, "10.0.0.0/24", "192.0.2.1"),
+        ({"registration_method": "address", "registration_address": "join.example.com"}, None, "join.example.com"),
+        ({"registration_method": "internal-first"}, "10.0.0.0/24", "10.0.0.2"),
+        ({"registration_method": "internal-first"}, None, "192.0.2.2"),
+        ({"registration_method": "internal-only-ips"}, "10.0.0.0/24", "10.0.0.2"),
+        ({"registration_method": "external-only-ips"}, None, "192.0.2.2"),
+    ],
+)
+def test_each_registration_method_has_its_host(settings, subnet, host):
+    assert config(Renderer(subnet, rke2=settings), "general")["server"] == f"https://{host}:9345"
+
+
+@pytest.mark.parametrize(("method", "subnet"), [("internal-only-ips", None), ("external-only-ips", "10.0.0.0/24")])
+def test_a_registration_method_that_cannot_work_is_refused(method, subnet):
+    with pytest.raises(InvalidDefinition, match="use internal-first"):
+        Renderer(subnet, rke2={"registration_method": method})
+
+
+def test_a_pool_adds_to_the_clusters_settings_and_workers_get_no_server_key():
+    registries = {"mirrors": {"example.com": {"endpoint": ["https://mirror.example.com"]}}}
+    renderer = Renderer(
+        rke2={"config": {"etcd-s3-secret-key": "s", "selinux": True}, "registries": registries, "pre_commands": ["a"]},
+        workers={"general": {"rke2": {"config": {"selinux": False}, "pre_commands": ["b"], "post_commands": ["c"]}}},
+    )
+    written = files(renderer, "general")
+
+    assert yaml.safe_load(written["/etc/rancher/rke2/registries.yaml"]) == registries
+    assert [line for line in written[SCRIPT].splitlines() if line.startswith("sh -c")] == [f"sh -c {x}" for x in "abc"]
+    assert {"etcd-s3-secret-key": "s", "selinux": True}.items() <= config(renderer, "control-plane").items()
+    assert "etcd-s3-secret-key" not in config(renderer, "general") and not config(renderer, "general")["selinux"]
+
+
+def test_an_air_gapped_node_fetches_nothing_and_checks_its_artifacts_first():
+    script = files(Renderer(rke2={"air_gapped": True, "air_gapped_checksum": "AB" * 32}), "general")[SCRIPT]
+
+    assert "curl" not in script and script.index("ab" * 32) < script.index("sh /opt/install.sh")
+
+
+def test_the_upgrade_that_brings_removed_members_back_is_refused():
+    distribution, wanted = Renderer().distribution, Version.parse("v1.34.3+rke2r1")
+
+    distribution.check_upgrade(Version.parse("v1.33.7+rke2r3"), wanted)
+    with pytest.raises(Refusal, match=r"Upgrade to v1.33.7\+rke2r3"):
+        distribution.check_upgrade(Version.parse("v1.33.7+rke2r1"), wanted)
