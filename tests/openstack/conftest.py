@@ -14,7 +14,11 @@ def sandbox(tmp_path_factory):
         yield sandbox
 
 
-@pytest.fixture(scope="package", params=["sandbox", pytest.param("lab", marks=pytest.mark.lab)])
+# The lab has one project, and each test compares all of it before and after, so they take turns.
+_LAB = pytest.param("lab", marks=[pytest.mark.lab, pytest.mark.xdist_group("openstack-lab")])
+
+
+@pytest.fixture(scope="package", params=["sandbox", _LAB])
 def console(request):
     """A member's view of the project. Tests that inject faults parametrise this with `sandbox` alone."""
     if request.param != "lab":

@@ -19,6 +19,12 @@ def secret_of(cluster, installed=None):
     return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
 
+def planned_for(cluster):
+    """What the add-ons' plan would make at the cloud."""
+    planned = cluster.run("addons", check=True, **DEFINITION)["changes"]
+    return [each["kind"] for each in planned if each["kind"].islower()]
+
+
 def settings_in(secret):
     parser = configparser.ConfigParser()
     parser.read_string(secret["cloud.conf"])
@@ -39,6 +45,7 @@ def application_credential(console, name):
 
 def test_cluster_gets_a_credential_of_its_own(cluster, console):
     subnet = cluster.run("network")["subnet_id"]
+    assert (planned_for(cluster), credentials(console, cluster)) == (["application credential"], [])
     secret = secret_of(cluster)
     settings = settings_in(secret)
     assert console.settings["auth"]["password"] not in secret["cloud.conf"]
@@ -63,6 +70,7 @@ def test_application_credentials_from_variables_and_from_the_environment(cluster
             patch.setenv(f"OS_{key.upper()}", value)
         assert not cluster.run("security_groups")["changed"]
         # A restricted credential may not make another.
+        assert planned_for(cluster) == []
         assert settings_in(secret_of(cluster))["application-credential-id"] == own.id
 
 

@@ -48,17 +48,26 @@ def idle(tmp_path):
 
 
 def test_quota_is_checked_before_the_first_write(idle):
-    for resource, short, enough in (("cores", 9, 10), ("security_group_rule", 30, 100), ("floatingip", 0, 1)):
+    idle.define(openstack={"machines": {"server_group_policy": "soft-anti-affinity"}})
+    for resource, short, enough, complaint in (
+        ("cores", 9, 10, "cores: 10 needed, room for 9"),
+        ("security_group_rule", 30, 100, "security_group_rule: 35 needed, room for 26"),
+        ("floatingip", 0, 1, "floatingip: 1 needed"),
+        ("loadbalancer", 0, 1, "loadbalancer: 1 needed"),
+        ("server_groups", 1, 2, "server_group: 2 needed"),
+        ("server_group_members", 2, 3, "members of one server group: 3 needed"),
+    ):
         idle.sandbox.inject("limit", resource=resource, value=short)
         result = idle.call("cluster_record")
-        assert (result["reason"], f"{resource} needs" in result["msg"]) == ("QuotaExceeded", True)
+        assert result["reason"] == "QuotaExceeded"
+        assert complaint in result["msg"]
         idle.sandbox.inject("limit", resource=resource, value=enough)
     assert "no room for a rollout's surge" in idle.call("cluster_record")["warnings"][0]
     for module in ("openstack_network", "openstack_security_groups", "openstack_load_balancer"):
         idle.call(module)
     eventually(lambda: idle.call("cluster_bootstrap", timeout=1) and len(idle.servers()) == 5, "the servers")
     assert not idle.call("cluster_record").get("failed")
-    assert "cores needs 2 more" in idle.define(workers={"general": {"image": "tiny"}}).call("cluster_record")["msg"]
+    assert "cores: 2 needed" in idle.define(workers={"general": {"image": "tiny"}}).call("cluster_record")["msg"]
     assert not idle.define(workers={"general": {"max_surge": 0}}).call("cluster_record").get("failed")
 
 

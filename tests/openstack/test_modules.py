@@ -156,6 +156,10 @@ def test_bastion(cluster, console, brought):
 
     address = console.one("floatingips", floating_ip_address=first["address"])
     console.update("floatingips", address, port_id=None)
+    console.update(
+        "ports", console.one("ports", device_id=first["id"]), security_groups=[], port_security_enabled=False
+    )
+    assert details(cluster.converge("security_groups")) == "put back in its security group"
     assert changes(cluster.converge("bastion")) == ["change floating IP"]
 
     assert "has no image" in cluster.define(bastion={"image": "retired"}).refusal("bastion")

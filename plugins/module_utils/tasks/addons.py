@@ -35,7 +35,7 @@ def _addons(session: Session[Definition], _: NoOptions) -> Result:
             waits = [wait_for(failure)]
         run.set_condition(_CONDITION, not failure, failure.reason if failure else "", str(failure or ""))
     elif run.read_only:
-        secret = {"kind": "Secret", "metadata": {"name": session.cloud.controller_secret_name, "namespace": NAMESPACE}}
+        secret = session.cloud.controller_secret(None)
         for manifest in (secret, *_controller(session, secret), *own):
             run.report(change_for(manifest, exists=False))
     else:

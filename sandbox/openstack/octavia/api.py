@@ -139,6 +139,13 @@ def _providers(_: Call) -> Reply:
     return Reply(200, {"providers": [{"name": name, "description": text} for name, text in tree.PROVIDERS.items()]})
 
 
+def _quota(call: Call) -> Reply:
+    if call.path["id"] != call.project.id:
+        raise ApiError(403, "Policy does not allow this request to be performed.")
+    unlimited = dict.fromkeys(("listener", "pool", "member", "health_monitor", "l7policy", "l7rule"), -1)
+    return Reply(200, {"quota": {"load_balancer": call.project.region.quota("loadbalancer"), **unlimited}})
+
+
 def _routes(kind: str, create: Handler, parent: str = "") -> list[Route]:
     path = f"{parent}/{kind}s"
     return [
@@ -160,6 +167,7 @@ ROUTES: list[Route] = [
     ("GET", "/loadbalancers/{id}/{view:status(es)?}", _status),
     ("PUT", "/loadbalancers/{id}/failover", _fail_over),
     ("GET", "/providers", _providers),
+    ("GET", "/quotas/{id}", _quota),
     ("GET", "/flavors", lambda _: Reply(200, {"flavors": []})),
     ("GET", "/availabilityzones", lambda _: Reply(200, {"availability_zones": []})),
 ]

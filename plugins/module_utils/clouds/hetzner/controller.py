@@ -19,6 +19,9 @@ _RELEASES = {29: "v1.25.1", 30: "v1.26.0", 31: "v1.29.2", 32: "v1.30.1"} | dict.
 
 def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
     options, record = project.options, project.run.record
+    if project.run.read_only and record.founded_at is None:
+        # In the plan of a new cluster, there is no endpoint or network to name yet.
+        return secret_manifest(SECRET, {})
     host, port = project.run.endpoint
     data = {"token": _token(project, (current or {}).get("token")), "apiserver-host": host, "apiserver-port": str(port)}
     if options.network.enabled:

@@ -20,6 +20,10 @@ def port_name(server: str, index: int = 0) -> str:
     return f"{server}.{index}"
 
 
+def server_group_name(pool: str, policy: str) -> str:
+    return f"{pool}.{policy}"
+
+
 def make_volume(project: Project, name: str, wanted: RootVolume, zone: str | None, image_id: str | None) -> str:
     body = {
         "size": wanted.size,
@@ -34,7 +38,7 @@ def make_volume(project: Project, name: str, wanted: RootVolume, zone: str | Non
 
 
 def server_group_id(project: Project, pool: str, policy: str) -> str:
-    return str(project.ensure(SERVER_GROUP, f"{pool}.{policy}", {"policies": [policy]})["id"])
+    return str(project.ensure(SERVER_GROUP, server_group_name(pool, policy), {"policies": [policy]})["id"])
 
 
 def sweep(project: Project, servers: Collection[str]) -> None:

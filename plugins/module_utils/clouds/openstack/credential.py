@@ -27,22 +27,19 @@ def for_cluster(project: Project, installed: Credential | None) -> Credential:
         return declared.id, declared.secret
     if installed and _works(project, installed):
         return installed
-    if project.run.read_only:
-        return KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY
+    if own := _operators_if_restricted(project):
+        project.run.warn(
+            "your application credential may not make others, so the cluster holds a copy of it; "
+            "set slipway_openstack.cluster_credential to give it one of its own"
+        )
+        return own
     try:
-        return _create(project)
+        made = (KNOWN_AFTER_APPLY, KNOWN_AFTER_APPLY) if project.run.read_only else _create(project)
     except OpenStackRejected as error:
-        auth = project.api.login.region.get_auth_args()
-        if error.status != 403 or "application_credential_secret" not in auth:
-            message = f"no credential could be made for the cluster ({error}); set slipway_openstack.cluster_credential"
-            raise Refusal("ClusterCredentialMissing", message) from None
-    project.run.warn(
-        "your application credential may not make others, so the cluster holds a copy of it; "
-        "set slipway_openstack.cluster_credential to give it one of its own"
-    )
-    return str(cast(AccessInfoV3, project.api.login.access).application_credential_id), auth[
-        "application_credential_secret"
-    ]
+        message = f"no credential could be made for the cluster ({error}); set slipway_openstack.cluster_credential"
+        raise Refusal("ClusterCredentialMissing", message) from None
+    project.run.report(Change("create", _TITLE, _name(project)))
+    return made
 
 
 def check_declared(project: Project) -> None:
@@ -74,6 +71,14 @@ def _kind(project: Project) -> Kind:
     return Kind(_TITLE, "identity", f"/users/{project.api.login.access.user_id}/application_credentials")
 
 
+def _operators_if_restricted(project: Project) -> Credential | None:
+    login = project.api.login
+    access, secret = cast(AccessInfoV3, login.access), login.region.get_auth_args().get("application_credential_secret")
+    if secret and access.application_credential_id and access.application_credential["restricted"]:
+        return access.application_credential_id, secret
+    return None
+
+
 def _ours(project: Project) -> list[Json]:
     try:
         listed = project.api.listing(_kind(project), name=_name(project))
@@ -91,7 +96,6 @@ def _create(project: Project) -> Credential:
         project.api.delete(_kind(project), lost["id"])
     made = project.api.post(_kind(project), {"name": _name(project), "description": project.mark})
     project.notes[_NOTE] = project.api.login.access.user_id
-    project.run.report(Change("create", _TITLE, _name(project)))
     return made["id"], made["secret"]
 
 

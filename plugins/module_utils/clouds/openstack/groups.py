@@ -58,8 +58,7 @@ def plan(project: Project, ports: Ports) -> Plan:
     add_together(result, edits)
     for group in wanted:
         project.plan_tags(result, GROUP, name_for(project, group), groups[group])
-    if wanted and project.run.record.machines:
-        add_together(result, _port_repairs(project, groups))
+    add_together(result, _port_repairs(project, groups))
     return result
 
 
@@ -68,19 +67,23 @@ def plan_removal(project: Project) -> Plan:
 
 
 def _port_repairs(project: Project, groups: Mapping[str, Json]) -> list[Step]:
-    """For machines that someone has taken out of their group."""
+    """For servers that someone has taken out of their group."""
 
     def rejoin(port: Json, group: Json) -> None:
         fields = {"port_security_enabled": True, "security_groups": [*port["security_groups"], group["id"]]}
         project.api.update(PORT, port, fields)
 
-    ports, steps = project.by_name(PORT), list[Step]()
-    for machine in project.run.record.machines.values():
-        port, group = ports.get(port_name(machine.name)), groups["control-plane" if machine.control_plane else "worker"]
-        if port and group.get("id") not in port["security_groups"]:
-            change = Change("change", "machine", machine.name, "put back in its security group")
-            steps.append((change, partial(rejoin, port, group)))
-    return steps
+    record = project.run.record
+    roles = {name: "control-plane" if each.control_plane else "worker" for name, each in record.machines.items()}
+    roles |= dict.fromkeys(record.standalone, "worker") | {name_for(project, "bastion"): "bastion"}
+    grouped = {name: groups[role] for name, role in roles.items() if role in groups}
+    has_ports = any(project.expects(PORT, port_name(name)) for name in grouped)
+    ports = project.by_name(PORT) if has_ports else {}
+    return [
+        (Change("change", "machine", name, "put back in its security group"), partial(rejoin, port, group))
+        for name, group in grouped.items()
+        if (port := ports.get(port_name(name))) and group.get("id") not in port["security_groups"]
+    ]
 
 
 def _compared(groups: Mapping[str, Json], group: str, wanted: list[Rule]) -> Difference:

@@ -76,7 +76,8 @@ class Project:
 
     @property
     def kinds(self) -> list[Kind]:
-        return [kind for kind in KINDS if self.api.offers(kind)]
+        """A service that has dropped out of the catalogue has not taken our resources with it."""
+        return [kind for kind in KINDS if self.expects(kind) or self.api.offers(kind)]
 
     def owns(self, kind: Kind, resource: Json) -> bool:
         return mark_on(kind, resource).get("uid") == self.run.record.uid
@@ -154,7 +155,7 @@ class Project:
 
     def to_remove(self, kind: Kind) -> list[Json]:
         """Ours, once no create of this kind can still be on its way."""
-        if not self.api.offers(kind):
+        if kind not in self.kinds:
             return []
         self.settle(kind)
         found = self.ours(kind)
