@@ -1,12 +1,13 @@
 """Who can reach whom: networks, routers, security groups and allowed ranges."""
 
 from collections.abc import Iterator
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 
 from sandbox.fabric import Transport
 from sandbox.openstack.errors import Json
 from sandbox.openstack.neutron import ports, routers, security_groups
 from sandbox.openstack.region import Region
+from sandbox.security_groups import Packet, Permit, allows, applicable, within
 
 
 def server_behind(region: Region, port: Json) -> Json | None:
@@ -30,27 +31,18 @@ def tcp_listeners(region: Region, balancer: Json) -> dict[int, Json]:
     }
 
 
-def rules_for(region: Region, port: Json, direction: str, number: int, transport: Transport) -> Iterator[Json]:
-    """The rules of this port's groups that cover that port number, whatever their remote side."""
-    protocols = (None, 0, security_groups.PROTOCOL_NUMBERS[transport])
-    for rule in region.rows("security_group_rule", direction=direction, ethertype="IPv4"):
-        if (
-            rule["security_group_id"] in port["security_groups"]
-            and security_groups.protocol_number(rule["protocol"]) in protocols
-            and (rule["port_range_min"] or 1) <= number <= (rule["port_range_max"] or 65535)
-        ):
-            yield rule
+def _permits(region: Region, port: Json) -> Iterator[Permit]:
+    for rule in region.rows("security_group_rule"):
+        if rule["security_group_id"] in port["security_groups"]:
+            # To Neutron, protocol 0 is any.
+            protocol = security_groups.protocol_number(rule["protocol"]) or None
+            span = (rule["port_range_min"], rule["port_range_max"]) if rule["port_range_min"] else None
+            remote = (rule["normalized_cidr"], rule["remote_group_id"])
+            yield Permit(rule["direction"], rule["ethertype"], protocol, span, *remote)
 
 
-def _passes(
-    region: Region, port: Json, direction: str, peer: str, groups: list[str], number: int, transport: Transport
-) -> bool:
-    return not port["port_security_enabled"] or any(
-        rule["remote_group_id"] in groups
-        if rule["remote_group_id"]
-        else ip_address(peer) in ip_network(rule["normalized_cidr"] or "0.0.0.0/0")
-        for rule in rules_for(region, port, direction, number, transport)
-    )
+def _passes(region: Region, port: Json, direction: str, peer: str, groups: list[str], packet: Packet) -> bool:
+    return not port["port_security_enabled"] or allows(_permits(region, port), direction, peer, groups, packet)
 
 
 def neighbour(region: Region, source: Json, address: str) -> Json | None:
@@ -83,11 +75,11 @@ def arrival(
     if balancer := balancer_behind(region, port):
         listener = tcp_listeners(region, balancer).get(number) if transport == "tcp" else None
         ranges = (listener["allowed_cidrs"] or ["0.0.0.0/0"]) if listener else []
-        return balancer["_address"] if any(ip_address(sender) in ip_network(cidr) for cidr in ranges) else None
+        return balancer["_address"] if within(sender, ranges) else None
     server = server_behind(region, port)
     return (
         server["_host"].address
-        if server and _passes(region, port, "ingress", sender, groups, number, transport)
+        if server and _passes(region, port, "ingress", sender, groups, Packet(number, transport))
         else None
     )
 
@@ -108,7 +100,11 @@ def route(region: Region, source: Json, address: str, number: int, transport: Tr
         floating = region.rows("floatingip", floating_ip_address=address)
         target = region.tables["port"].get(floating[0]["port_id"]) if floating else None
         sender = _public_source(region, source) or ""
-    if not target or not sender or not _passes(region, source, "egress", address, far_groups, number, transport):
+    if (
+        not target
+        or not sender
+        or not _passes(region, source, "egress", address, far_groups, Packet(number, transport))
+    ):
         return None
     return arrival(region, target, sender, own_groups, number, transport)
 
@@ -122,6 +118,6 @@ def open_to_outside(region: Region, port: Json, number: int) -> bool:
         return any(remote[0] in subnet and remote[-1] in subnet for subnet in inside)
 
     return not port["port_security_enabled"] or any(
-        not rule["remote_group_id"] and not is_inside(rule["normalized_cidr"] or "0.0.0.0/0")
-        for rule in rules_for(region, port, "ingress", number, "tcp")
+        number in each.ports and not each.remote_group and not is_inside(each.cidr)
+        for each in applicable(_permits(region, port), "ingress", "tcp")
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sandbox.fabric import Host, Transport
+from sandbox.security_groups import Packet
 from sandbox.simulator import Created, Facilities, Listen
 from sandbox.stackit import keypairs, security_groups, service_balancers, traffic
 from sandbox.stackit.accounts import CONSOLE, Accounts
@@ -68,7 +69,7 @@ class Stackit:
     def route(self, source: Host, address: str, port: int, transport: Transport = "tcp") -> str | None:
         for project in self._projects:
             if server := project.servers.rows.get(source.id):
-                return traffic.route(self._projects, project, server, address, traffic.Packet(port, transport))
+                return traffic.route(self._projects, project, server, address, Packet(port, transport))
         return None
 
     def hosts(self, credential: str) -> list[Host] | None:

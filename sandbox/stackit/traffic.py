@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from sandbox.fabric import Transport
 from sandbox.forwarding import Forwarder, Rule
 from sandbox.health import HealthCheck, HttpCheck
+from sandbox.security_groups import Packet, Permit, allows, applicable, within
 from sandbox.stackit.balancer_bodies import Listener, Pool, Probe, seconds
-from sandbox.stackit.model import GroupRule, LoadBalancer, Nic, Server
-from sandbox.stackit.protocols import NUMBERS
+from sandbox.stackit.model import LoadBalancer, Nic, Server
 
 if TYPE_CHECKING:
     from sandbox.stackit.project import Project
@@ -19,11 +17,6 @@ if TYPE_CHECKING:
 # A public IP needs a socket for each port. Of a wider range than this, it forwards only a cluster's usual ports.
 WIDEST_RANGE = 16
 USUAL_PORTS = (22, 6443, 9345, 50000)
-
-
-class Packet(NamedTuple):
-    port: int
-    transport: Transport = "tcp"
 
 
 def route(projects: list[Project], project: Project, source: Server, address: str, packet: Packet) -> str | None:
@@ -52,33 +45,14 @@ def _passes(source: Nic, target: Nic, packet: Packet) -> bool:
 
 
 def _allows(nic: Nic, direction: str, peer: str, peer_groups: list[str], packet: Packet) -> bool:
-    if not nic.security or isinstance(nic.device, LoadBalancer):
-        return True
-    return any(
-        packet.port in _ports(rule)
-        and rule.remote_group in (None, *peer_groups)
-        and _within(peer, [rule.ip_range or "0.0.0.0/0"])
-        for rule in _rules(nic, direction, packet.transport)
-    )
+    unfiltered = not nic.security or isinstance(nic.device, LoadBalancer)
+    return unfiltered or allows(_permits(nic), direction, peer, peer_groups, packet)
 
 
-def _rules(nic: Nic, direction: str, transport: Transport) -> Iterator[GroupRule]:
+def _permits(nic: Nic) -> Iterator[Permit]:
     for group in nic.groups:
         for rule in group.rules:
-            if (rule.direction, rule.ethertype) == (direction, "IPv4") and rule.protocol in (None, NUMBERS[transport]):
-                yield rule
-
-
-def _ports(rule: GroupRule) -> range:
-    first, last = rule.ports or (1, 65535)
-    return range(first, last + 1)
-
-
-def _within(address: str, ranges: list[str]) -> bool:
-    try:
-        return any(ip_address(address) in ip_network(each) for each in ranges)
-    except ValueError:  # A host name: the sandbox has no DNS.
-        return False
+            yield Permit(rule.direction, rule.ethertype, rule.protocol, rule.ports, rule.ip_range, rule.remote_group)
 
 
 def _destination(project: Project, nic: Nic, sender: str, packet: Packet) -> str | None:
@@ -88,7 +62,7 @@ def _destination(project: Project, nic: Nic, sender: str, packet: Packet) -> str
     if device is None or device.applied is None or packet.transport != "tcp":
         return None
     control = device.applied.options.access_control
-    if control and control.allowed_source_ranges and not _within(sender, control.allowed_source_ranges):
+    if control and control.allowed_source_ranges and not within(sender, control.allowed_source_ranges):
         return None
     listens = any((each.port, each.transport) == packet for each in device.applied.listeners)
     return front(project, device).address if listens else None
@@ -128,7 +102,7 @@ def _translations(nic: Nic) -> dict[int, Rule]:
     server = nic.device
     if not isinstance(server, Server) or not server.running:
         return {}
-    opened = [_ports(rule) for rule in _rules(nic, "ingress", "tcp") if not rule.remote_group]
+    opened = [each.ports for each in applicable(_permits(nic), "ingress", "tcp") if not each.remote_group]
     ports = {port for each in opened if len(each) <= WIDEST_RANGE for port in each if port}
     ports |= {port for port in USUAL_PORTS if not nic.security or any(port in each for each in opened)}
     return {port: Rule(port, HealthCheck(port, 1, 1, 1), {server.host.address: {port}}) for port in ports}
