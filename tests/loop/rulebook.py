@@ -3,6 +3,7 @@
 import socket
 import subprocess
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import urllib3
@@ -10,6 +11,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.cluster import BIN, Cluster, eventually
+from tests.support.namespaced import NamespacedCluster
 
 
 def free_port():
@@ -17,8 +19,9 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def small_cluster(sandbox, folder, name, workers=1):
-    cluster = Cluster(sandbox, "hetzner-rke2", folder, name)
+def small_cluster(sandbox, folder, name, workers=1, namespace=None):
+    kind = partial(NamespacedCluster, namespace) if namespace else Cluster
+    cluster = kind(sandbox, "hetzner-rke2", folder, name)
     return cluster.define(
         control_plane={"replicas": 1}, workers={"general": {"replicas": workers}}, health={"unhealthy_after": 3}
     )
@@ -43,17 +46,20 @@ def is_whole(cluster):
 
 
 class Rulebook:
-    def __init__(self, inventory, env, *arguments, name="reconcile", **settings):
+    def __init__(self, inventory, env, *arguments, name="reconcile", folder=None, **settings):
+        folder = folder or inventory.parent
         self.port = free_port()
-        self._log = inventory.parent / f"rulebook-{self.port}.log"
+        self._log = folder / f"rulebook-{self.port}.log"
         settings |= {"inventory": inventory, "metrics_port": self.port}
         variables = {f"SLIPWAY_{key.upper()}": str(value) for key, value in settings.items()}
-        command = [BIN / "ansible-rulebook", "-r", f"slipway.cluster.{name}", "-i", inventory, "--print-events"]
+        command = [BIN / "ansible-rulebook", "-r", f"slipway.cluster.{name}", "--print-events"]
+        if name == "reconcile":
+            command += ["-i", inventory]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*command, "-E", ",".join(variables), *arguments],
-                env=env | variables | {"TMPDIR": str(inventory.parent)},
-                cwd=inventory.parent,
+                env=env | variables | {"TMPDIR": str(folder)},
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -99,6 +105,9 @@ class Rulebook:
 
     def runs(self, cluster):
         return self.metric("slipway_runs_total", cluster=cluster.name)
+
+    def let_go(self, notice):
+        self.until(lambda: notice in self.output and not self.metric("slipway_runs_in_flight"), "the loop to let go")
 
     def rest(self):
         def idle():

@@ -11,6 +11,7 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.record impor
     Condition,
     Departure,
     MachineRecord,
+    Move,
     Receipt,
     Receipts,
     Record,
@@ -126,6 +127,19 @@ def test_only_our_own_kubelets_requests_fire(bench):
     assert bench.reasons() is None
     bench.requests.items = {"csr-2": "system:node:w"}
     assert [bench.reasons(), bench.reasons(after=60)] == [["CertificateRequested"], None]
+
+
+@pytest.mark.parametrize("stage", ["left", "arriving"])
+def test_state_that_has_moved_gets_no_run_until_it_is_back(bench, stage, caplog):
+    bench.requests.items = {"csr": "system:node:w"}
+    assert bench.turn(after=1)
+    bench.write("state.json", bench.record.model_copy(update={"move": Move(id="1", stage=stage, other="far away")}))
+    assert [bench.turn(after=1), bench.turn(after=5)] == [None, None]
+    assert bench.errors("StateMoved") == 2
+    assert "far away" in caplog.text
+
+    bench.write("state.json", bench.record)
+    assert bench.reasons(after=10) == ["Retry"]
 
 
 def test_nothing_runs_until_the_file_has_settled(bench):

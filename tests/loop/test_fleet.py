@@ -1,5 +1,7 @@
 """Several clusters under one real ansible-rulebook, and one cluster under two."""
 
+import re
+
 import pytest
 
 from tests.loop.rulebook import Rulebook, is_whole, save, small_cluster
@@ -13,19 +15,41 @@ def sandbox(tmp_path):
         yield sandbox
 
 
-def test_two_loops_never_act_on_a_cluster_at_once(sandbox, tmp_path):
-    inventory, cluster = tmp_path / "inventory", small_cluster(sandbox, tmp_path, "shop")
+def spells_of_work(log):
+    """From each run's first task after it got the lock, to the task that frees it."""
+    times = re.findall(r"(?m)^(\S+ \S+) p=.*TASK \[.*(?:Infrastructure|Give the verdict and unlock)\]", log.read_text())
+    return list(zip(times[::2], times[1::2], strict=True))
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        pytest.param("kubernetes", marks=pytest.mark.xdist_group("state")),
+        pytest.param("directory", marks=pytest.mark.slow),
+    ],
+)
+def test_two_loops_never_act_on_a_cluster_at_once(sandbox, tmp_path, store, request):
+    namespace = request.getfixturevalue("namespace") if store == "kubernetes" else None
+    inventory, cluster = tmp_path / "inventory", small_cluster(sandbox, tmp_path, "shop", namespace=namespace)
     save(inventory, cluster)
-    with Rulebook(inventory, cluster.env) as one, Rulebook(inventory, cluster.env) as other:
+    logs = [tmp_path / f"{name}.log" for name in ("one", "other")]
+    envs = [cluster.env | {"ANSIBLE_LOG_PATH": str(log)} for log in logs]
+    with Rulebook(inventory, envs[0]) as one, Rulebook(inventory, envs[1]) as other:
         one.until(lambda: is_whole(cluster) and one.runs(cluster) and other.runs(cluster), "the cluster")
         save(inventory, cluster.define(workers={"general": {"type": cluster.other_type}}))
         one.until(lambda: is_whole(cluster), "the rollout")
-        for loop in (one, other):
-            loop.rest()
-            assert loop.metric("slipway_run_errors_total") == 0
+        one.until(lambda: all("Give the verdict" in log.read_text() for log in logs), "each loop to have worked")
         assert "the cluster is locked by" in one.output + other.output
 
+        assert one.metric("slipway_run_errors_total") + other.metric("slipway_run_errors_total") == 0
+        (inventory / "shop.yml").unlink()
+        for loop in (one, other):
+            loop.let_go("shop has no usable definition")
+
     assert_whole(cluster)
+    moments = [moment for spell in sorted(each for log in logs for each in spells_of_work(log)) for moment in spell]
+    assert len(moments) >= 4
+    assert moments == sorted(moments)
     creates = [each["path"] for each in sandbox.requests() if each["method"] == "POST" and each["token"]]
     assert [sum(path.endswith(kind) for path in creates) for kind in ("/servers", "/networks")] == [3, 1]
 

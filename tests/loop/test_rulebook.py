@@ -143,7 +143,7 @@ def test_drift_is_repaired_at_the_resync(story):
 
 def assert_left_alone(story, notice):
     loop, sandbox = story.loop, story.cluster.sandbox
-    loop.until(lambda: notice in loop.output and not loop.metric("slipway_runs_in_flight"), "the loop to let go")
+    loop.let_go(notice)
     resources, requests = sandbox.resources(), len(sandbox.requests())
     is_repaired = open_firewall(sandbox)
     time.sleep(7)
@@ -165,3 +165,20 @@ def test_dropped_cluster_is_not_destroyed(story):
     (story.inventory / "shop.yml").unlink()
     assert_left_alone(story, "shop has no usable definition")
     assert_whole(story.cluster)
+
+
+def test_loop_lets_go_of_a_state_that_has_moved_and_carries_on_from_its_new_store(story, namespace):
+    cluster, sandbox = story.cluster, story.cluster.sandbox
+    servers, is_repaired = cluster.servers(), open_firewall(sandbox)
+    destination = f"slipway_to_namespace={namespace.name} slipway_to_kubeconfig={namespace.kubeconfig}"
+    cluster.run("move", "-e", destination)
+    requests = len(sandbox.requests())
+    story.save()
+    story.loop.until(lambda: story.loop.metric("slipway_run_errors_total", reason="StateMoved"), "the refusal")
+    assert f"the state has moved to {namespace.api.url}" in story.loop.output
+    assert len(sandbox.requests()) == requests
+
+    cluster.env |= namespace.env
+    loop = restart(story)
+    loop.until(lambda: loop.metric("slipway_machines_ready", cluster="shop") == 2, "a run and its receipt")
+    assert (is_repaired(), cluster.servers(), loop.metric("slipway_run_errors_total")) == (True, servers, 0)

@@ -115,12 +115,15 @@ class Controller:
                 yield _event(flight, tracker)
 
     def _collect(self, flight: Flight) -> None:
-        receipts, store = {}, self._stores_in_flight[flight.cluster]
+        receipts, record, store = {}, None, self._stores_in_flight[flight.cluster]
         with self._contained(flight.cluster):
             # A store's files may be as old as its last load.
-            store.load()
+            record = store.load()
             receipts = {each.run: each.failure for each in read_receipts(store)}
-        if flight.run in receipts or self._queue.is_overdue(flight):
+        if record and record.move:
+            # The move took the receipts away, and lets no run leave another.
+            self._finish(flight, "StateMoved")
+        elif flight.run in receipts or self._queue.is_overdue(flight):
             self._finish(flight, receipts.get(flight.run, "RunVanished"))
 
     def _finish(self, flight: Flight, failure: str | None) -> None:

@@ -8,6 +8,7 @@ from ...module_utils.model.observation import Node
 from ...module_utils.model.protocols import Store
 from ...module_utils.model.record import Record
 from ...module_utils.model.run import Run
+from ...module_utils.store.format import check_not_moved
 from ...module_utils.workload.api import Json, KubernetesApi
 from ...module_utils.workload.csr import OF_KUBELETS, REQUESTS, is_undecided
 from ...module_utils.workload.nodes import NODES, node_from
@@ -39,9 +40,11 @@ class Tracker:
         self._load_at = self._clock.now() + _RECORD_LASTS
         self._judged = None
         self.record = record = self.store.load()
-        if record is None or record.founded_at is None or record.deleting:
+        if record is None or record.founded_at is None or record.deleting or record.move:
             self.stop()
             self._queue.note_rollout(self.name, Rollout.BARRED)
+            if record:
+                check_not_moved(record, self.store.location())
             return
         rollout = rollout_in(record, self._queue.rollout_of(self.name))
         self._queue.note_rollout(self.name, Rollout.BARRED if self.declared.holds_rollouts else rollout)
