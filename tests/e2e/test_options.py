@@ -119,6 +119,10 @@ class TestMemberWithoutNode:
     def test_it_is_removed_through_etcd(self, cluster):
         cluster.define(workers={"general": {"replicas": 0}}).apply()
         victim = cluster.machines("control-plane")[2]
+        # Without these, RKE2's controller does not know the member, as if its Node had never registered.
+        cluster.kubectl(
+            "annotate", "node", victim, *(f"etcd.rke2.cattle.io/node-{key}-" for key in ("name", "address"))
+        )
         cluster.delete_server(victim)
         cluster.kubectl("delete", "node", victim, "--ignore-not-found", "--wait=false")
         eventually(lambda: victim not in cluster.nodes(), "its Node to go")
