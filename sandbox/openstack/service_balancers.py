@@ -29,7 +29,8 @@ async def ensure(project: Project, name: str, node_ports: dict[int, int], hosts:
     floating = project.rows("floatingip", port_id=balancer["vip_port_id"])
     if not floating:
         network_id = options.get("floating-network-id") or project.rows("network", **{"router:external": True})[0]["id"]
-        mark = f"{FLOATING_IP_MARK} {name}"[:255]
+        cluster, namespace, service = name.removeprefix("kube_service_").rsplit("_", 2)
+        mark = f"{FLOATING_IP_MARK} {namespace}/{service} from cluster {cluster}"
         body = routers.FloatingIp(floating_network_id=network_id, port_id=balancer["vip_port_id"], description=mark)
         floating = [routers.create_floating_ip(project, body)]
     project.region.on_change()

@@ -1,7 +1,7 @@
 """The Octavia load balancer: made whole in one call, and mended part by part."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from ...model.changes import Change, Plan
 from ...model.errors import Refusal, Rejected
@@ -103,8 +103,8 @@ def members(project: Project, ports: Ports) -> frozenset[str]:
             if each["provisioning_status"] != "PENDING_DELETE"
         )
 
-    balancer = current(project)
-    found = set(together(look, _pools(project, ports, balancer).items())) if balancer else set()
+    identifier = project.ledger.recorded(BALANCER.many).get(name_for(project))
+    found = set(together(look, _pools(project, ports, {"id": identifier}).items())) if identifier else set()
     return found.pop() if len(found) == 1 else frozenset()
 
 
@@ -144,6 +144,10 @@ class _Mender:
         for port, name in names.items():
             self._plan_port(port, by_port.get(port, {}), by_name.get(name, {}), ranges)
 
+    @cached_property
+    def _monitors(self) -> dict[str, Json]:
+        return {each["id"]: each for each in self._project.api.listing(MONITOR, project_id=self._project.id)}
+
     def _plan_port(self, port: int, listener: Json, pool: Json, ranges: list[str]) -> None:
         project, name = self._project, _child_name(self._project, port)
         parent = {"loadbalancer_id": self._balancer["id"]}
@@ -167,7 +171,9 @@ class _Mender:
 
     def _plan_monitor(self, name: str, pool: Json) -> None:
         api, settings = self._project.api, _monitor_settings(self._project)
-        monitor = api.get(MONITOR, pool["healthmonitor_id"]) if pool.get("healthmonitor_id") else None
+        monitor = None
+        if identifier := pool.get("healthmonitor_id"):
+            monitor = self._monitors.get(identifier) or api.get(MONITOR, identifier)
         if monitor and settings:
             self._mend(MONITOR, monitor, settings)
         elif monitor:
