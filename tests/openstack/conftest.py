@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.openstack import Console, Modules
+from tests.support.openstack import LAB_MARKS, Console, Modules
 from tests.support.sandbox import Sandbox
 
 
@@ -14,11 +14,7 @@ def sandbox(tmp_path_factory):
         yield sandbox
 
 
-# The lab has one project, and each test compares all of it before and after, so they take turns.
-_LAB = pytest.param("lab", marks=[pytest.mark.lab, pytest.mark.xdist_group("openstack-lab")])
-
-
-@pytest.fixture(scope="package", params=["sandbox", _LAB])
+@pytest.fixture(scope="package", params=["sandbox", pytest.param("lab", marks=LAB_MARKS)])
 def console(request):
     """A member's view of the project. Tests that inject faults parametrise this with `sandbox` alone."""
     if request.param != "lab":

@@ -47,6 +47,12 @@ def idle(tmp_path):
         yield demo
 
 
+def build(demo):
+    for module in ("openstack_network", "openstack_security_groups", "openstack_load_balancer"):
+        demo.call(module)
+    eventually(lambda: demo.call("cluster_bootstrap", timeout=1) and len(demo.servers()) == 5, "the servers")
+
+
 def test_quota_is_checked_before_the_first_write(idle):
     idle.define(openstack={"machines": {"server_group_policy": "soft-anti-affinity"}})
     for resource, short, enough, complaint in (
@@ -63,12 +69,31 @@ def test_quota_is_checked_before_the_first_write(idle):
         assert complaint in result["msg"]
         idle.sandbox.inject("limit", resource=resource, value=enough)
     assert "no room for a rollout's surge" in idle.call("cluster_record")["warnings"][0]
-    for module in ("openstack_network", "openstack_security_groups", "openstack_load_balancer"):
-        idle.call(module)
-    eventually(lambda: idle.call("cluster_bootstrap", timeout=1) and len(idle.servers()) == 5, "the servers")
+    build(idle)
     assert not idle.call("cluster_record").get("failed")
     assert "cores: 2 needed" in idle.define(workers={"general": {"image": "tiny"}}).call("cluster_record")["msg"]
     assert not idle.define(workers={"general": {"max_surge": 0}}).call("cluster_record").get("failed")
+
+
+@pytest.mark.parametrize("host", [None, "localhost"])
+def test_lost_load_balancer_comes_back_and_a_lost_floating_ip_needs_a_name(idle, host):
+    def lose(service, path, query=""):
+        (found,) = idle.sandbox.openstack(service, "GET", path)[path.rpartition("/")[2]]
+        idle.sandbox.openstack(service, "DELETE", f"{path}/{found['id']}{query}")
+
+    build(idle.define(endpoint={"host": host}))
+    address = idle.call("openstack_load_balancer")["address"]
+    lose("load-balancer", "/lbaas/loadbalancers", "?cascade=true")
+    again = idle.call("openstack_load_balancer")
+    assert (changes(again), again["address"]) == (["create load balancer", "change floating IP"], address)
+
+    lose("network", "/floatingips")
+    result = idle.call("openstack_load_balancer")
+    if host:
+        assert result["warnings"] == [f"demo: point localhost at the new load balancer, {result['address']}"]
+    else:
+        assert result["reason"] == "EndpointLost"
+        assert idle.sandbox.openstack("network", "GET", "/floatingips")["floatingips"] == []
 
 
 def test_servers_in_error_report_the_fault_and_leave_no_port(idle):

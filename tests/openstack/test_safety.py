@@ -15,7 +15,9 @@ import pytest
 from ansible_collections.slipway.cluster.plugins.module_utils.clouds import ledger
 from keystoneauth1.session import Session
 
-from tests.support.openstack import BASTION, PARTS, SMALL, Modules
+from tests.support.openstack import BASTION, PARTS, SMALL, Modules, slow_on_the_lab
+
+pytestmark = slow_on_the_lab
 
 EVERYTHING = {"bastion": BASTION, "machines": {"root_volume": {"size": 1}, "server_group_policy": "soft-anti-affinity"}}
 ONE_OF_EACH = {

@@ -26,6 +26,11 @@ DEFINITION = {
     "version": "v1.34.3",
     "control_plane": {"replicas": 1, **SMALL},
 }
+# The lab has one project, and each test compares all of it before and after, so they take turns.
+LAB_MARKS = (pytest.mark.lab, pytest.mark.xdist_group("openstack-lab"))
+slow_on_the_lab = pytest.mark.parametrize(
+    "console", ["sandbox", pytest.param("lab", marks=[*LAB_MARKS, pytest.mark.slow])], indirect=True
+)
 on_the_sandbox = pytest.mark.parametrize("console", ["sandbox"], indirect=True)
 KINDS = {
     "servers": ("compute", "/servers", "/detail"),
