@@ -119,7 +119,7 @@ def wait_until_running(project: Project, name: str, server: Json) -> Server:
         seen = server_from(name, found) if found else Server(server["id"], name, "failed", fault="it is gone")
         return None if seen.state == "busy" else seen
 
-    if (seen := project.api.wait(f"the server {name}", look, first_delay=1)).state == "failed":
+    if (seen := project.api.wait(f"the server {name}", look, first_delay=2)).state == "failed":
         raise Refusal("ServerFailed", f"Nova could not build {name}: {seen.fault or 'it gives no reason'}")
     return seen
 
