@@ -24,7 +24,7 @@
           job_args:
             extra_vars:
               # This keeps the job to one cluster if the template drops the limit.
-              # Without tojson, a host named 1.10 would arrive as a number.
-              slipway_hosts: "{{ event.slipway.host | tojson }}"
+              # Without tojson here, and the comma on its way through AWX, a host named 1.10 would become a number.
+              slipway_hosts: "{{ (event.slipway.host ~ ',') | tojson }}"
               slipway_hold_rollouts: "{{ event.slipway.hold_rollouts }}"
               __slipway_run: "{{ event.slipway.run }}"

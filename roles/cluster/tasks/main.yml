@@ -37,7 +37,17 @@
         - not ansible_check_mode
 
   always:
-    - name: Give the verdict and unlock
-      slipway.cluster.cluster_record:
-        stage: end
-        must_finish: "{{ __slipway_must_finish | default(true) }}"
+    - name: End the run
+      block:
+        - name: Give the verdict and unlock
+          slipway.cluster.cluster_record:
+            stage: end
+            must_finish: "{{ __slipway_must_finish | default(true) }}"
+          register: __slipway_verdict
+
+      always:
+        # Ansible drops the artifact of a task that fails.
+        - name: Keep an unfinished run's artifact
+          ansible.builtin.set_stats:
+            data: "{{ __slipway_verdict.ansible_stats.data }}"
+          when: __slipway_verdict is failed and 'ansible_stats' in __slipway_verdict

@@ -1,0 +1,3 @@
+---
+- name: Slipway apply
+  ansible.builtin.import_playbook: slipway.cluster.apply

@@ -1,0 +1,3 @@
+---
+- name: Slipway destroy
+  ansible.builtin.import_playbook: slipway.cluster.destroy

@@ -1,0 +1,3 @@
+---
+- name: Slipway reconcile
+  ansible.builtin.import_playbook: slipway.cluster.reconcile

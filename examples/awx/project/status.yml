@@ -1,0 +1,3 @@
+---
+- name: Slipway status
+  ansible.builtin.import_playbook: slipway.cluster.status
