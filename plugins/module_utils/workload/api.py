@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -31,23 +32,24 @@ class ApiRejected(Rejected):
         super().__init__("KubernetesRejected", f"Kubernetes rejected {request}: {self.explanation}")
 
 
-class KubernetesApi:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+class JsonApi(ABC):
+    """Any Kubernetes API."""
 
     @property
-    def endpoint(self) -> tuple[str, int]:
-        return self._run.endpoint
+    @abstractmethod
+    def _server(self) -> str: ...
 
     @cached_property
-    def tls(self) -> ssl.SSLContext:
-        authorities = self._run.keys.authorities
-        client = self._run.client_certificate(authorities["client_ca"], ["system:masters"])
-        return client_context(authorities["server_ca"].certificate, client)
+    @abstractmethod
+    def _pool(self) -> urllib3.PoolManager: ...
 
-    @cached_property
-    def _pool(self) -> urllib3.PoolManager:
-        return connections(self.endpoint[0], self.tls)
+    @property
+    def _headers(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def _read_attempts(self) -> int:
+        return _READ_ATTEMPTS
 
     def reconnect(self) -> None:
         """An open connection may lead to a machine that has since left the load balancer."""
@@ -55,7 +57,7 @@ class KubernetesApi:
 
     def get(self, path: str, **query: str) -> Json | None:
         """None only when the API itself says that there is no such object."""
-        attempts_left = _READ_ATTEMPTS if self._run.clock.now() < self._run.deadline else 1
+        attempts_left = self._read_attempts
         while True:
             attempts_left -= 1
             try:
@@ -95,7 +97,9 @@ class KubernetesApi:
         timeout = urllib3.Timeout(connect=4, read=seconds + 10)
         try:
             url = self._server + _target(path, query)
-            with self._pool.request("GET", url, timeout=timeout, preload_content=False) as stream:
+            with self._pool.request(
+                "GET", url, headers=self._headers, timeout=timeout, preload_content=False
+            ) as stream:
                 if stream.status != 200:
                     raise Unknown("ApiUnreachable", f"watching {path}: HTTP {stream.status}")
                 for event in map(json.loads, stream):
@@ -107,20 +111,46 @@ class KubernetesApi:
             raise Unknown("ApiUnreachable", f"watching {path}: {error.__cause__ or error}") from None
 
     def write(self, method: str, path: str, body: Json | None = None, kind: str = "json", **query: str) -> Json:
-        self._run.before_write()
         return self._send(method, path, query, body, kind)
 
     def patch(self, path: str, body: Json) -> Json:
         return self.write("PATCH", path, body, "merge-patch+json")
 
+    def _send(
+        self, method: str, path: str, query: dict[str, str], body: Json | None = None, kind: str = "json"
+    ) -> Json:
+        return exchange(self._pool, method, self._server, _target(path, query), body, kind, self._headers)
+
+
+class KubernetesApi(JsonApi):
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def endpoint(self) -> tuple[str, int]:
+        return self._run.endpoint
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        authorities = self._run.keys.authorities
+        client = self._run.client_certificate(authorities["client_ca"], ["system:masters"])
+        return client_context(authorities["server_ca"].certificate, client)
+
+    @cached_property
+    def _pool(self) -> urllib3.PoolManager:
+        return connections(self.endpoint[0], self.tls)
+
     @property
     def _server(self) -> str:
         return "https://{}:{}".format(*self.endpoint)
 
-    def _send(
-        self, method: str, path: str, query: dict[str, str], body: Json | None = None, kind: str = "json"
-    ) -> Json:
-        return exchange(self._pool, method, self._server, _target(path, query), body, kind)
+    @property
+    def _read_attempts(self) -> int:
+        return _READ_ATTEMPTS if self._run.clock.now() < self._run.deadline else 1
+
+    def write(self, method: str, path: str, body: Json | None = None, kind: str = "json", **query: str) -> Json:
+        self._run.before_write()
+        return super().write(method, path, body, kind, **query)
 
 
 def _target(path: str, query: dict[str, str]) -> str:

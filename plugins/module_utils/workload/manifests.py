@@ -31,24 +31,30 @@ def load_manifests(sources: Sequence[str | Manifest], base: Path) -> list[Manife
         path = base / Path(source).expanduser()
         files = sorted(each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES) if path.is_dir() else [path]
         for file in files:
-            manifests += [each for document in _documents(file) for each in _objects(document, str(file))]
+            manifests += objects_in(_content(file), f"slipway_addons.manifests: {file}")
     return manifests
 
 
-def _documents(file: Path) -> list[Any]:
+def _content(file: Path) -> bytes:
     try:
         if file.stat().st_size > _LARGEST_FILE:
             raise InvalidDefinition(f"slipway_addons.manifests: {file} is larger than 16 MiB; split it")
-        # Through JSON, so that keys such as a port number become the strings that the API expects.
-        return [json.loads(json.dumps(each)) for each in yaml.load_all(file.read_bytes(), _Loader) if each is not None]
+        return file.read_bytes()
     except OSError as error:
         message = f"cannot read {file}: {error.strerror}. Relative paths start at the inventory's folder"
+        raise InvalidDefinition(f"slipway_addons.manifests: {message}") from None
+
+
+def objects_in(content: str | bytes, origin: str) -> list[Manifest]:
+    try:
+        # Through JSON, so that keys such as a port number become the strings that the API expects.
+        documents = [json.loads(json.dumps(each)) for each in yaml.load_all(content, _Loader) if each is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        message = f"{file} is not valid YAML: {error.problem} (line {line})"
+        raise InvalidDefinition(f"{origin} is not valid YAML: {error.problem} (line {line})") from None
     except (yaml.YAMLError, TypeError, ValueError):
-        message = f"{file} is not plain YAML or JSON in UTF-8"
-    raise InvalidDefinition(f"slipway_addons.manifests: {message}")
+        raise InvalidDefinition(f"{origin} is not plain YAML or JSON in UTF-8") from None
+    return [each for document in documents for each in _objects(document, origin)]
 
 
 def _objects(document: Any, origin: str) -> Iterator[Manifest]:
