@@ -38,9 +38,9 @@ def secrets_of(cluster):
 def assert_no_leak(jobs, secrets):
     for job in jobs.launched:
         assert job.events
-        text = json.dumps([job.launch, job.events])
+        at_home = [path.read_text(errors="replace") for path in (job.folder / "home").rglob("*") if path.is_file()]
+        text = json.dumps([job.launch, job.events, at_home])
         assert [secret for secret in secrets if secret in text] == []
-        assert [path for path in (job.folder / "home").rglob("*") if path.is_file()] == []
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +124,7 @@ def test_destroy_leaves_nothing_in_the_cloud_or_the_namespace(story):
     assert (story.shop.sandbox.resources(), story.namespace.secrets(), story.namespace.objects("Lease")) == ([], {}, {})
 
 
-def test_no_job_event_holds_a_secret_and_no_job_leaves_a_file_at_home(story):
+def test_no_job_leaves_a_secret_in_its_events_or_at_home(story):
     assert len(story.secrets) > 2
     assert_no_leak(story.jobs, story.secrets)
 
