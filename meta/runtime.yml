@@ -3,10 +3,12 @@ requires_ansible: ">=2.19.0"
 action_groups:
   cluster:
     - addons
+    - cluster_backup
     - cluster_bootstrap
     - cluster_info
     - cluster_move
     - cluster_record
+    - cluster_restore
     - hetzner_firewall
     - hetzner_load_balancer
     - hetzner_machine

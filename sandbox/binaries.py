@@ -1,6 +1,7 @@
 """The real programs that the sandbox's machines run. `python -m sandbox.binaries` installs them."""
 
 import asyncio
+import fcntl
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 PACKAGES = ("etcd ==3.4.16", "kubernetes-server ==1.34.3", "kubernetes-client ==1.34.3", "talosctl ==1.12.6")
 COMMANDS_FOR_USERS = ("kubectl", "talosctl")
 PREFIX = Path(sys.prefix) / "sandbox"
+S3_PREFIX = Path(sys.prefix) / "s3"
 JAVA_PREFIX = Path(sys.prefix) / "java"
 
 
@@ -38,6 +40,14 @@ def provide(packages: Sequence[str], prefix: Path, commands: Sequence[str]) -> N
         link = Path(sys.prefix) / "bin" / command
         link.unlink(missing_ok=True)
         link.symlink_to(os.path.relpath(prefix / "bin" / command, link.parent))
+
+
+def s3_server() -> Path:
+    """Only some tests need it, so it is installed when they first ask."""
+    with (Path(sys.prefix) / "s3.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        provide(["seaweedfs ==4.18"], S3_PREFIX, [])
+    return S3_PREFIX / "bin" / "weed"
 
 
 def java_release() -> int:

@@ -18,6 +18,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -82,6 +86,102 @@ options:
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
     type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
+"""
+
+    CLUSTER_BACKUP = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
+    type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
+  list_only:
+    description: Take none, and print those that there are.
+    type: bool
+    default: false
 """
 
     CLUSTER_BOOTSTRAP = r"""
@@ -98,6 +198,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -161,6 +265,10 @@ options:
     type: dict
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -194,6 +302,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -258,6 +370,10 @@ options:
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
     type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
   show:
     description: Whether to print the table as well as return it.
     type: bool
@@ -278,6 +394,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   to_namespace:
     description: The Kubernetes namespace to move the state to.
     type: str
@@ -303,6 +423,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -366,6 +490,10 @@ options:
     type: dict
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.
@@ -401,6 +529,114 @@ options:
     default: true
 """
 
+    CLUSTER_RESTORE = r"""
+options:
+  name:
+    description: The cluster's name, unique in its cloud project. By default, the inventory
+      host's. See C(slipway_name) in docs/definition.md.
+    type: str
+  paused:
+    description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
+      in docs/definition.md.
+    type: bool
+  timeout:
+    description: Seconds after which a run stops waiting. The next run carries on. See
+      C(slipway_timeout) in docs/definition.md.
+    type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
+  cloud:
+    description: The cloud. See C(slipway_cloud) in docs/definition.md.
+    type: str
+  distribution:
+    description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
+    type: str
+  hetzner:
+    description: Hetzner Cloud settings. See C(slipway_hetzner) in docs/definition.md.
+    type: dict
+  openstack:
+    description: OpenStack settings. See C(slipway_openstack) in docs/definition.md.
+    type: dict
+  stackit:
+    description: STACKIT settings. See C(slipway_stackit) in docs/definition.md.
+    type: dict
+  rke2:
+    description: RKE2 settings for all pools. A change replaces the machines that it concerns.
+      See C(slipway_rke2) in docs/definition.md.
+    type: dict
+  talos:
+    description: Talos settings for all pools. A change of a patch replaces the machines.
+      See C(slipway_talos) in docs/definition.md.
+    type: dict
+  network:
+    description: Kubernetes' own networks. Fixed for the cluster's life. See C(slipway_network)
+      in docs/definition.md.
+    type: dict
+  endpoint:
+    description: Where clients reach the API. Fixed for the cluster's life. See C(slipway_endpoint)
+      in docs/definition.md.
+    type: dict
+  version:
+    description: Kubernetes version, such as C(v1.34.3) or C(v1.34.3+rke2r1). See C(slipway_version)
+      in docs/definition.md.
+    type: str
+  control_plane:
+    description: The control-plane machines. See C(slipway_control_plane) in docs/definition.md.
+    type: dict
+  workers:
+    description: Worker pools by name, each with the keys of C(control_plane). See C(slipway_workers)
+      in docs/definition.md.
+    type: dict
+  pool_defaults:
+    description: Any keys of C(control_plane), merged under every pool. See C(slipway_pool_defaults)
+      in docs/definition.md.
+    type: dict
+  hold_rollouts:
+    description: While true, outdated machines stay. Healing and scaling go on, with machines
+      as they are defined now. See C(slipway_hold_rollouts) in docs/definition.md.
+    type: bool
+  replace:
+    description: Machines to replace as if they were outdated, also under C(OnDelete) or
+      a hold. Names never come back. See C(slipway_replace) in docs/definition.md.
+    type: list
+  remove_first:
+    description: Machines to prefer when their pool shrinks or rolls. By itself, this
+      removes nothing. See C(slipway_remove_first) in docs/definition.md.
+    type: list
+  health:
+    description: When machines are healed. See C(slipway_health) in docs/definition.md.
+    type: dict
+  addons:
+    description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
+  stage:
+    description: 'C(begin) makes the checks, records the intent, and keeps the lock for
+      the following tasks of this host. C(recover) replaces the control plane with one
+      machine that serves the backup.'
+    type: str
+    required: true
+    choices:
+      - begin
+      - recover
+  confirm:
+    description: The cluster's exact name must be in this list.
+    type: list
+    elements: str
+  source:
+    description: The backup's name. By default, the newest.
+    type: str
+  rollback:
+    description: Whether to go ahead although the cluster works, or is only stopped.
+    type: bool
+    default: false
+"""
+
     HETZNER_FIREWALL = r"""
 options:
   name:
@@ -415,6 +651,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -600,6 +840,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -785,6 +1029,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -982,6 +1230,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -1167,6 +1419,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -1358,6 +1614,10 @@ options:
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
     type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
   state:
     description: Whether it should exist.
     type: str
@@ -1385,8 +1645,15 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   dest:
     description: A file to keep a copy in. Another cluster's kubeconfig is never overwritten.
+    type: str
+  talos_dest:
+    description: The same for a Talos cluster's talosconfig.
     type: str
 """
 
@@ -1404,6 +1671,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -1451,6 +1722,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -1515,6 +1790,10 @@ options:
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
     type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
   state:
     description: Whether it should exist.
     type: str
@@ -1547,6 +1826,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -2148,6 +2431,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -2749,6 +3036,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -3362,6 +3653,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -3963,6 +4258,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -4564,6 +4863,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -4747,6 +5050,10 @@ options:
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
     type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
+    type: dict
   state:
     description: Whether it should exist.
     type: str
@@ -4779,6 +5086,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   run:
     description: The run's ID, from the event.
     type: str
@@ -4802,6 +5113,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -5065,6 +5380,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -5328,6 +5647,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -5603,6 +5926,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -5866,6 +6193,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   distribution:
     description: The Kubernetes distribution. See C(slipway_distribution) in docs/definition.md.
     type: str
@@ -6129,6 +6460,10 @@ options:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
     type: int
+  passphrase:
+    description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE) of the
+      environment. See C(slipway_passphrase) in docs/definition.md.
+    type: str
   cloud:
     description: The cloud. See C(slipway_cloud) in docs/definition.md.
     type: str
@@ -6219,6 +6554,10 @@ options:
     type: dict
   addons:
     description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+    type: dict
+  backup:
+    description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+      in docs/definition.md.
     type: dict
   state:
     description: Whether it should exist.

@@ -64,9 +64,9 @@ def _confirmed(names: dict[str, str], confirm: Any) -> list[str]:
     }
     choices = ", ".join(sorted(names.values()))
     if not confirmed:
-        raise AnsibleError(f"Name what to destroy with -e slipway_confirm=NAME. The clusters are: {choices}.")
-    if unknown := confirmed.difference(names.values()):
         raise AnsibleError(
-            f"slipway_confirm names {min(unknown)!r}, so nothing is destroyed. The clusters are: {choices}."
+            f"Name what to destroy or restore with -e slipway_confirm=NAME. The clusters are: {choices}."
         )
+    if unknown := confirmed.difference(names.values()):
+        raise AnsibleError(f"slipway_confirm names {min(unknown)!r}, so nothing is done. The clusters are: {choices}.")
     return [host for host, name in names.items() if name in confirmed]

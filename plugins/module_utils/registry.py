@@ -3,11 +3,16 @@
 The imports stand inside functions, where Ansible still finds them when it packs a module.
 """
 
+from typing import TYPE_CHECKING
+
 from .model.definition import Cluster
 from .model.ports import Ports
 from .model.protocols import Cloud, Distribution
 from .model.run import Run
 from .workload.api import KubernetesApi
+
+if TYPE_CHECKING:
+    from .model.backup import Recovery
 
 
 def cloud_for(cluster: Cluster, run: Run, ports: Ports) -> Cloud:
@@ -32,3 +37,13 @@ def distribution_for(cluster: Cluster, run: Run, api: KubernetesApi) -> Distribu
     from .distributions.rke2.distribution import Rke2Distribution
 
     return Rke2Distribution(cluster, run, api)
+
+
+def recovery_for(cluster: Cluster, run: Run, api: KubernetesApi) -> "Recovery":
+    if cluster.distribution == "talos":
+        from .distributions.talos.recovery import TalosRecovery
+
+        return TalosRecovery(cluster, run)
+    from .distributions.rke2.recovery import Rke2Recovery
+
+    return Rke2Recovery(cluster, run, api)

@@ -12,13 +12,14 @@ from ..module_utils.model.errors import InvalidDefinition
 from ..module_utils.model.options.base import suggestion
 from ..module_utils.tasks.catalogue import sections_needed
 from ..module_utils.tasks.move import MoveOptions
+from ..module_utils.tasks.recovery import VARIABLES
 from ..module_utils.tasks.task import Task
 
 _PREFIX = "slipway_"
 _REMOVAL_OPTIONS = ("confirm", "uid")
 _KNOWN = {
     _PREFIX + name
-    for name in (*Definition.model_fields, *_REMOVAL_OPTIONS, *MoveOptions.model_fields, "hosts", "serial")
+    for name in (*Definition.model_fields, *_REMOVAL_OPTIONS, *MoveOptions.model_fields, *VARIABLES, "hosts", "serial")
 }
 
 

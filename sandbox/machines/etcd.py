@@ -1,6 +1,8 @@
 """A real etcd member, and its membership API through the JSON gateway."""
 
+import base64
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -107,6 +109,43 @@ class Etcd:
 
     async def read_with_quorum(self) -> None:
         await self._call(self.address, "kv/range", key="AA==")
+
+    async def get(self, key: bytes) -> bytes | None:
+        found = (await self._call(self.address, "kv/range", key=base64.b64encode(key).decode())).get("kvs")
+        return base64.b64decode(found[0]["value"]) if found else None
+
+    async def put(self, key: bytes, value: bytes) -> None:
+        encoded = {"key": base64.b64encode(key).decode(), "value": base64.b64encode(value).decode()}
+        await self._call(self.address, "kv/put", **encoded)
+
+    async def snapshot(self) -> Path:
+        """Of this member, whether or not it has a quorum. The next one overwrites it."""
+        file = self._data.with_name(f"{self._data.name}-saved.db")
+        tls = {"cacert": self.server_ca.certificate, "cert": self.client.certificate, "key": self.client.key}
+        await self._etcdctl({"endpoints": self.client_url, "command-timeout": "30s", **tls}, "save", file)
+        return file
+
+    async def restore(self, snapshot: Path) -> None:
+        """Makes the data of a new cluster with this one member."""
+        flags = {
+            "name": self.name,
+            "data-dir": self._data,
+            "initial-advertise-peer-urls": self.peer_url,
+            "initial-cluster": f"{self.name}={self.peer_url}",
+            "initial-cluster-token": self.name,
+        }
+        # etcdctl 3.4 refuses even an empty folder.
+        if self._data.exists():
+            self._data.rmdir()
+        try:
+            await self._etcdctl(flags, "restore", snapshot)
+        finally:
+            self._data.mkdir(parents=True, exist_ok=True)
+        self.machine.log("etcd", "restored from a snapshot")
+
+    async def _etcdctl(self, flags: processes.Flags, verb: str, file: Path) -> None:
+        if await processes.run(self.machine, "etcdctl", flags, "snapshot", verb, str(file)):
+            raise Failure(f"snapshot {verb}: {processes.last_words(self.machine, 'etcdctl')}")
 
     async def alarms(self) -> Any:
         return (await self._call(self.address, "maintenance/alarm", action="GET")).get("alarms", [])

@@ -3,11 +3,11 @@
 from functools import partial
 
 from sandbox.machines import tasks
-from sandbox.machines.linux import cloud_init, commands
+from sandbox.machines.linux import cloud_init, commands, transfers
 from sandbox.machines.linux.shell import Shell
 from sandbox.machines.linux.systemd import Systemd
 from sandbox.machines.machine import Machine
-from sandbox.machines.rke2 import agent, installer, server
+from sandbox.machines.rke2 import agent, installer, server, snapshots
 
 FOLDERS = ("etc/sysctl.d", "etc/systemd/system", "home", "opt", "root", "run", "tmp", "usr/local/bin", "var/log")
 
@@ -24,9 +24,12 @@ async def boot(machine: Machine) -> None:
         machine,
         {
             "cloud-init": partial(cloud_init.query, machine),
+            "download": partial(transfers.download, machine),
             "id": partial(commands.identify_user, machine),
             "install-rke2": partial(installer.install, machine),
             "ip": partial(commands.ip, machine),
+            "openssl": partial(transfers.openssl, machine),
+            "rke2": partial(snapshots.command, machine),
             "systemctl": systemd.systemctl,
             "useradd": partial(commands.add_user, machine),
         },

@@ -1,15 +1,19 @@
-"""Unary gRPC calls, with message types built from a short table in place of generated code."""
+"""gRPC calls, with message types built from a short table in place of generated code."""
 
+import asyncio
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from grpclib.client import Channel, UnaryUnaryMethod
+from grpclib.client import Channel, StreamUnaryMethod, UnaryStreamMethod, UnaryUnaryMethod
 from grpclib.config import Configuration
 from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 
 FAILURES = (GRPCError, ProtocolError, StreamTerminatedError, OSError)
+
+# A stream may take as long as it needs, while it keeps moving.
+_STALL = 30
 
 _Field = descriptor_pb2.FieldDescriptorProto
 _SCALARS = {
@@ -47,6 +51,26 @@ class Schema:
         self, channel: Channel, method: str, request: Any, reply: str, metadata: Mapping[str, str] | None = None
     ) -> Any:
         return await UnaryUnaryMethod(channel, method, type(request), self[reply])(request, metadata=metadata)
+
+    async def download(
+        self, channel: Channel, method: str, write: Callable[[bytes], object], metadata: Mapping[str, str] | None = None
+    ) -> None:
+        """For a method that streams `Chunk`s, whose field `content` goes to `write`."""
+        call = UnaryStreamMethod(channel, method, self["Empty"], self["Chunk"])
+        async with asyncio.timeout(_STALL) as limit, call.open(metadata=metadata) as stream:
+            await stream.send_message(self["Empty"](), end=True)
+            async for chunk in stream:
+                write(chunk.content)
+                limit.reschedule(asyncio.get_running_loop().time() + _STALL)
+
+    async def upload(self, channel: Channel, method: str, chunks: Iterable[bytes], metadata: Mapping[str, str]) -> None:
+        call = StreamUnaryMethod(channel, method, self["Chunk"], self["Empty"])
+        async with asyncio.timeout(_STALL) as limit, call.open(metadata=metadata) as stream:
+            for chunk in chunks:
+                await stream.send_message(self["Chunk"](content=chunk))
+                limit.reschedule(asyncio.get_running_loop().time() + _STALL)
+            await stream.end()
+            await stream.recv_message()
 
 
 def channel_to(tls: ssl.SSLContext, server_name: str, **address: Any) -> Channel:

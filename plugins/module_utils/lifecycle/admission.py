@@ -5,10 +5,11 @@ from typing import Any
 
 from ..model.definition import API_PORT, Cluster, variable_of
 from ..model.errors import InvalidDefinition, Refusal
+from ..model.goal import PoolGoal
 from ..model.observation import Server
 from ..model.ports import KUBERNETES, Ports
 from ..model.protocols import Cloud, Distribution
-from ..model.record import MachineRecord, Marks, Record
+from ..model.record import MachineRecord, Record
 from ..model.run import Run
 from ..model.version import Version
 from ..planner.versions import check_versions, running_versions
@@ -44,6 +45,11 @@ def admit(
         _check_definition(parts)
 
 
+def check_not_restoring(record: Record) -> None:
+    if record.awaits_restore:
+        raise Refusal("Restoring", "this cluster is half restored; run the restore playbook again to finish that")
+
+
 def check_name_is_free(run: Run, cloud: Cloud) -> None:
     """For a cluster without state."""
     found, name = cloud.namesakes(), run.record.name
@@ -52,7 +58,8 @@ def check_name_is_free(run: Run, cloud: Cloud) -> None:
             "StateMissing",
             f"a cluster named {name} exists in this project ({_some(found)}), but there is no state for it in "
             f"{run.store.location()}. Point SLIPWAY_STATE_DIR at its state, or choose another name. If the state is "
-            f"lost, remove the cluster with: destroy -e slipway_confirm={name} -e slipway_uid={uids[0]}",
+            "lost, run the restore playbook, which takes it from a backup; or remove the cluster with: "
+            f"destroy -e slipway_confirm={name} -e slipway_uid={uids[0]}",
         )
     if found:
         message = f"the project already has a {_some(found)}, which is not ours; rename that, or set slipway_name"
@@ -75,7 +82,8 @@ def refuse_unknown_servers(record: Record, servers: Mapping[str, Server]) -> Non
         raise Refusal(
             "StaleState",
             f"{_some(unknown)} carries this cluster's UID, but the state does not know it, so this is an old copy "
-            "of the state. Use the current one; if there is none, delete those servers, or destroy the cluster",
+            "of the state. Use the current one; if there is none, move this one away and run the restore playbook, "
+            "delete those servers, or destroy the cluster",
         )
 
 
@@ -123,7 +131,7 @@ def _check_definition(parts: Parts) -> None:
     proven = [(machine.pool, machine.spec) for machine in record.machines.values() if machine.server_id]
     for pool in goal.pools.values():
         if pool.replicas and (pool.name, pool.spec) not in proven:
-            _check_user_data(parts, pool.name, pool.spec, pool.marks)
+            check_user_data(parts, pool)
             parts.cloud.check_pool(pool)
     for omitted in sorted({machine.pool for machine in record.machines.values()} - goal.pools.keys()):
         parts.run.warn(
@@ -137,10 +145,11 @@ def oldest_control_plane_version(parts: Parts) -> Version:
     return min(running.values(), default=parts.goal.control_plane.version)
 
 
-def _check_user_data(parts: Parts, pool: str, spec: dict[str, str], marks: Marks) -> None:
+def check_user_data(parts: Parts, goal: PoolGoal) -> None:
+    pool, spec, marks = goal.name, goal.spec, goal.marks
     record, endpoint = parts.run.record, parts.definition.endpoint
     sample = MachineRecord(name=f"{record.name}-{pool}-xxxxx", pool=pool, zone="", spec=spec, created_at=0, marks=marks)
-    sample.founder = sample.control_plane and record.founded_at is None
+    sample.founder = sample.control_plane and (record.founded_at is None or record.awaits_restore)
     user_data = parts.user_data(
         sample,
         record.keys or parts.distribution.new_keys(),

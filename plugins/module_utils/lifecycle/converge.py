@@ -7,6 +7,7 @@ from ..model.observation import Observation
 from ..planner.forecast import Forecast
 from ..planner.steps import Wait
 from ..planner.versions import check_versions
+from .admission import check_not_restoring
 from .executor import Executor, wait_for
 from .observer import CONTROL_PLANE, FOUNDING, WORKERS, Observer, Scope
 from .parts import Parts
@@ -18,6 +19,8 @@ _POLL_INTERVAL = 0.5
 def converge(parts: Parts, scope: Scope) -> list[Wait]:
     """What is left to wait for. In check mode, the steps are only reported."""
     run = parts.run
+    if not scope.restores:
+        check_not_restoring(run.record)
     if scope is FOUNDING and run.record.founded_at is not None:
         return []
     if run.read_only:

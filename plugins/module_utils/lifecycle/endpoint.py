@@ -13,12 +13,14 @@ def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
     record, address = run.record, balancer.facts["address"]
     if wanted.host is None and address is None:
         raise InvalidDefinition("slipway_endpoint.host: is required, as no load balancer gives a public address")
-    if record.endpoint and record.machines and record.endpoint[0] not in (_name_in(wanted), address) and address:
+    lost = record.endpoint and address and record.endpoint[0] not in (_name_in(wanted), address)
+    if record.endpoint and lost and record.machines and not record.awaits_restore:
         raise Refusal(
             "EndpointLost",
             f"the load balancer at {record.endpoint[0]} is gone, and a new one would have an address that no "
-            "certificate or node knows. The machines are left running: copy your data off them, destroy the cluster, "
-            "and make the next one with a DNS name in slipway_endpoint.host, which survives this",
+            "certificate or node knows. The machines are left running: run the restore playbook, which rebuilds the "
+            "cluster on a new endpoint. Without a backup, copy your data off them and destroy the cluster. A DNS name "
+            "in slipway_endpoint.host survives this",
             CONDITION,
         )
     run.carry_out(balancer)
@@ -28,6 +30,8 @@ def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
         run.warn(advice)
     host = wanted.host or balancer.facts["address"]
     balancer.facts["endpoint"] = f"https://{host}:{wanted.port}"
+    if record.awaits_restore and record.endpoint != (host, wanted.port):
+        record.give_up_control_plane("the endpoint has changed")
     if not run.read_only:
         record.endpoint = (host, wanted.port)
     run.set_condition(CONDITION, True)

@@ -25,6 +25,7 @@ class Scope:
     concerns: Callable[[Machine], bool]
     sees_endpoint: bool = False
     sees_etcd: bool = False
+    restores: bool = False
 
 
 FOUNDING = Scope("bootstrap", founding.plan, lambda _: True, sees_endpoint=True)
@@ -106,7 +107,7 @@ class Observer:
         if machine.member:
             record.member_id = machine.member.id
         served = machine.node if seen.members is None else machine.member and not machine.member.learner
-        if record.control_plane and cluster.founded_at and served:
+        if record.control_plane and cluster.founded_at and served and not cluster.awaits_restore:
             cluster.newest_minor = max(cluster.newest_minor, machine.version.minor)
         judged = seen.api_error is None and (seen.members is not None or not record.control_plane)
         if judged and not machine.leaving:

@@ -3,8 +3,9 @@
 from ipaddress import IPv4Network
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import StringConstraints, model_validator
 
+from .options.backup import Backup
 from .options.base import AnyCase, Cidr4, CommaSeparated, DnsLabel, HostName, Number, Port, Section, merged, option
 from .options.hetzner import Hetzner
 from .options.openstack import OpenStack
@@ -16,6 +17,8 @@ from .options.talos import Talos
 CONTROL_PLANE = "control-plane"
 API_PORT = 6443
 _MACHINE_SUFFIX_LENGTH = len("--12345")
+
+Passphrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=12)]
 
 
 class Network(Section):
@@ -63,6 +66,9 @@ class Named(Section):
     name: DnsLabel = option(..., "The cluster's name, unique in its cloud project. By default, the inventory host's.")
     paused: bool = option(False, "While true, nothing is changed, healed or destroyed.")
     timeout: Number = option(3600, "Seconds after which a run stops waiting. The next run carries on.", ge=1)
+    passphrase: Passphrase | None = option(
+        None, "Encrypts the state and backups. By default, `SLIPWAY_PASSPHRASE` of the environment.", secret=True
+    )
 
 
 class Cluster(Named):
@@ -96,6 +102,7 @@ class Definition(Cluster):
     )
     health: Health = option(Health, "When machines are healed.")
     addons: Addons = option(Addons, "What is installed in the cluster.")
+    backup: Backup | None = option(None, "Where backups are kept. Without it, none is taken.")
 
     @property
     def pools(self) -> dict[str, Pool]:

@@ -1,5 +1,6 @@
 """What is remembered of a cluster between runs. This is the stored format: see docs/state.md before changing it."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,8 @@ LATE_ARRIVAL = 60.0
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _SUFFIX_LENGTH = 5
 _STRIDE = 8_868_113  # shares no factor with the number of suffixes, so stepping by it visits each one once
+# More machines than come and go between a backup and the loss of the state.
+_UNSEEN_NAMES = 10_000
 
 Cause = Literal["outdated", "surplus", "unhealthy", "never-joined"]
 
@@ -109,6 +112,17 @@ class Move(Stored):
     """Where the state comes from, or has gone."""
 
 
+class Restore(Stored):
+    """Stays until the restored cluster is as it is defined."""
+
+    backup: str | None
+    """None if only the state was restored."""
+    endpoint: tuple[str, int] | None
+    """The one that the workers know."""
+    finished: bool = False
+    """Whether the restored cluster serves, and is rid of its stale Nodes."""
+
+
 class Record(Stored):
     format: int = FORMAT
     name: str
@@ -137,6 +151,30 @@ class Record(Stored):
     addons: dict[str, str] = {}
     status: Status = Field(default_factory=Status)
     move: Move | None = None
+    restore: Restore | None = None
+    backups: dict[str, str] = {}
+    """For each cause of an automatic backup, a digest of what the last one covered."""
+
+    @property
+    def awaits_restore(self) -> bool:
+        return self.restore is not None and not self.restore.finished
+
+    def give_up_control_plane(self, why: str) -> list[str]:
+        """For a restore. Returns the machines' names."""
+        doomed = [machine for machine in self.machines.values() if machine.control_plane]
+        for machine in doomed:
+            machine.leaving = Departure(cause="outdated", why=why, drained=True)
+        return [machine.name for machine in doomed]
+
+    def skip_names(self, taken: Iterable[str]) -> None:
+        """For a state out of a backup: count on from well past these names."""
+        suffixes = len(_ALPHABET) ** _SUFFIX_LENGTH
+        for name in taken:
+            digits = map(_ALPHABET.find, name[-_SUFFIX_LENGTH:])
+            number = sum(digit * len(_ALPHABET) ** place for place, digit in enumerate(digits))
+            count = (number - int(self.uid[:8], 16)) * pow(_STRIDE, -1, suffixes) % suffixes
+            self.names_used = max(self.names_used, count)
+        self.names_used += _UNSEEN_NAMES
 
     def next_machine_name(self, pool: str) -> str:
         """Looks random, and never repeats."""

@@ -49,7 +49,7 @@ def refuse_if_all_members_lost(seen: Observation) -> None:
         raise Refusal(
             "AllMembersLost",
             "every control-plane server is gone, and etcd's data with them. A new, empty cluster is never founded "
-            "in its place: run the destroy playbook, then apply, and restore your workloads",
+            "in its place: run the restore playbook; or, without a backup, destroy and then apply",
         )
 
 

@@ -64,7 +64,8 @@ def _differs(actual: dict[str, str], ours: dict[str, str], wanted: dict[str, str
 def api_wait(seen: Observation, patience: float) -> Wait:
     message = (
         f"the Kubernetes API does not answer ({seen.api_error}), so nothing is deleted; "
-        "if most control-plane machines are down, etcd has no quorum until they are back"
+        "if most control-plane machines are down, etcd has no quorum until they are back. "
+        "If they are lost for good, run the restore playbook"
     )
     return Wait("ApiUnreachable", message, patience)
 

@@ -24,9 +24,25 @@ class Place:
         return cls(*(os.environ.get(f"SLIPWAY_STATE_{name}") for name in ("NAMESPACE", "KUBECONFIG", "DIR")))
 
 
-def store_for(cluster: str, holder: Holder, clock: Clock, place: Place | None = None) -> Store:
-    """By default, the store that the environment names. Reading needs no lock."""
-    place = place or Place.from_environment()
+def passphrase_from_environment(*, old: bool = False) -> str | None:
+    return os.environ.get("SLIPWAY_OLD_PASSPHRASE" if old else "SLIPWAY_PASSPHRASE", "").strip() or None
+
+
+def store_for(
+    cluster: str, holder: Holder, clock: Clock, place: Place | None = None, passphrase: str | None = None
+) -> Store:
+    """By default, with the place and the passphrase that the environment names. Reading needs no lock."""
+    store = _plain_store(cluster, holder, clock, place or Place.from_environment())
+    passphrases = (passphrase or passphrase_from_environment(), passphrase_from_environment(old=True))
+    if not any(passphrases):
+        return store
+    from .sealed import SealedStore
+    from .sealing import Seal
+
+    return SealedStore(store, cluster, Seal(*passphrases))
+
+
+def _plain_store(cluster: str, holder: Holder, clock: Clock, place: Place) -> Store:
     if place.namespace:
         from .kubernetes import KubernetesStore
         from .namespace import Namespace

@@ -5,13 +5,20 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def write_private(path: Path, content: str, *, durable: bool = True) -> None:
+    with private_file(path, durable=durable) as file:
+        file.write(content.encode())
+
+
+@contextmanager
+def private_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(content)
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
             file.flush()
             if durable:
                 os.fsync(file.fileno())

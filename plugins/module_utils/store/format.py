@@ -6,10 +6,14 @@ from ..model.errors import Refusal
 from ..model.record import FORMAT, Record
 
 STATE = "state.json"
+SEALED = "encrypted by Slipway\n"
+"""How a file starts that needs the passphrase."""
 CLIENT_FILES = ("kubeconfig", "talosconfig")
 
 
 def parse(text: str, cluster: str, location: str) -> Record:
+    if text.startswith(SEALED):
+        raise needs_passphrase(f"the state in {location}")
     try:
         stored = json.loads(text)
         if stored["format"] > FORMAT:
@@ -39,5 +43,9 @@ def unreadable(location: str, why: str) -> Refusal:
     return Refusal(
         "StateUnreadable",
         f"cannot use the state in {location}: {why}. It holds the cluster's keys, so it is never replaced; "
-        "mend it, put back a copy, or move it away and destroy the cluster by its UID",
+        "mend it, put back a copy, or move it away and run the restore playbook or destroy the cluster by its UID",
     )
+
+
+def needs_passphrase(subject: str) -> Refusal:
+    return Refusal("PassphraseMissing", f"{subject} is encrypted; set slipway_passphrase or SLIPWAY_PASSPHRASE")

@@ -18,7 +18,7 @@ from ..model.run import Run
 from ..workload.api import Json, KubernetesApi
 from ..workload.kubeconfig import encoded
 from .copies import SECRET_TYPE, SUFFIXES, Copies, copies_of
-from .format import CLIENT_FILES, STATE, parse, unreadable
+from .format import CLIENT_FILES, SEALED, STATE, parse, unreadable
 from .lease import Lease
 from .namespace import SECRETS, Conflict, Namespace
 
@@ -127,6 +127,9 @@ class KubernetesStore:
         return parse(files[STATE], self._cluster, self.location()) if STATE in files else None
 
     def _copies(self, files: Mapping[str, str]) -> Copies:
+        if files.get(STATE, "").startswith(SEALED):
+            # They would give away what the passphrase protects.
+            return {}
         record = self._record(files)
         return copies_of(record.keys if record else None, files)
 

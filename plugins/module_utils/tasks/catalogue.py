@@ -7,7 +7,8 @@ from ..model.definition import Cluster, Definition, Named
 from ..model.errors import InvalidDefinition, Refusal, SlipwayError
 from ..model.options import openstack, stackit
 from ..model.options.base import Section, suggestion
-from . import addons, info, kubeconfig, machines, move, receipt, record
+from ..store.choice import passphrase_from_environment
+from . import addons, info, kubeconfig, machines, move, receipt, record, recovery
 from .infrastructure import infrastructure_task
 from .session import open_session
 from .single_machine import machine_task
@@ -15,10 +16,12 @@ from .task import Call, Result, Task
 
 TASKS: dict[str, Task] = {
     "addons": addons.ADDONS,
+    "cluster_backup": recovery.BACKUP,
     "cluster_bootstrap": machines.BOOTSTRAP,
     "cluster_info": info.INFO,
     "cluster_move": move.MOVE,
     "cluster_record": record.RECORD,
+    "cluster_restore": recovery.RESTORE,
     "hetzner_firewall": infrastructure_task("hetzner", "firewall", "FirewallReady"),
     "hetzner_load_balancer": infrastructure_task("hetzner", "load_balancer", "LoadBalancerReady"),
     "hetzner_machine": machine_task("hetzner"),
@@ -60,6 +63,8 @@ def perform(task: Task, call: Call) -> Result:
     try:
         cluster, options = _parse(task, call.arguments)
         if cluster.paused and not (task.reads_only or task.moves_state):
+            if task is recovery.RESTORE:
+                raise Refusal("Paused", f"{cluster.name} is paused, which also stops a restore; unset slipway_paused")
             if call.arguments.get("state") == "absent":
                 raise Refusal("Paused", f"{cluster.name} is paused, which also stops removal; unset slipway_paused")
             return {"changed": False, "paused": True, "unfinished": [], "warnings": [f"{cluster.name} is paused"]}
@@ -93,6 +98,7 @@ def _parse(task: Task, arguments: dict[str, Any]) -> tuple[Named, Section]:
         {name: arguments[name] for name in arguments.keys() & task.options.model_fields.keys()}
     )
     sections = {name: arguments[name] for name in sections_needed(task, arguments) if arguments.get(name) is not None}
+    sections.setdefault("passphrase", passphrase_from_environment())
     model = task.sections
     if arguments.get("state") == "absent":
         model = Cluster

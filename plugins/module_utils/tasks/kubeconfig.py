@@ -1,5 +1,6 @@
 """The module that keeps an administrator's kubeconfig current."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ..model import pki
@@ -18,6 +19,7 @@ _FILE = "kubeconfig"
 
 class KubeconfigOptions(Section):
     dest: str | None = option(None, "A file to keep a copy in. Another cluster's kubeconfig is never overwritten.")
+    talos_dest: str | None = option(None, "The same for a Talos cluster's talosconfig.")
 
 
 def _kubeconfig(session: Session[Named], options: KubeconfigOptions) -> Result:
@@ -40,18 +42,27 @@ def _kubeconfig(session: Session[Named], options: KubeconfigOptions) -> Result:
         if not run.read_only:
             run.store.write_file(_FILE, content)
     if options.dest:
-        path = str(session.call.base_folder / Path(options.dest).expanduser())
-        _copy(session, content, Path(path))
+        path = _copy(session, content, options.dest, lambda text: expiry_of(text, run.endpoint, run.keys))
+    if options.talos_dest:
+        _copy_talosconfig(session, options.talos_dest)
     return {"path": path, "expires": timestamp(expiry)}
 
 
-def _copy(session: Session[Named], content: str, path: Path) -> None:
-    run = session.run
+def _copy_talosconfig(session: Session[Named], dest: str) -> None:
+    from ..distributions.talos import talosconfig
+
+    if (content := session.run.store.read_file("talosconfig")) is None:
+        raise Refusal("StateMissing", "talos_dest: there is no talosconfig; apply writes one for a Talos cluster")
+    _copy(session, content, dest, lambda text: talosconfig.expiry_of(text, session.run))
+
+
+def _copy(session: Session[Named], content: str, dest: str, is_ours: Callable[[str], object]) -> str:
+    run, path = session.run, session.call.base_folder / Path(dest).expanduser()
     try:
         current = path.read_text(errors="replace") if path.exists() else ""
         if current == content:
-            return
-        if current and not expiry_of(current, run.endpoint, run.keys):
+            return str(path)
+        if current and not is_ours(current):
             raise Refusal(
                 "ForeignFile", f"dest: {path} holds something other than this cluster's kubeconfig; choose another"
             )
@@ -60,6 +71,7 @@ def _copy(session: Session[Named], content: str, path: Path) -> None:
     except OSError as error:
         raise Refusal("FileUnwritable", f"dest: cannot write {path}: {error.strerror}") from None
     run.report(Change("change" if current else "create", "file", str(path)))
+    return str(path)
 
 
 KUBECONFIG = Task(_kubeconfig, Named, KubeconfigOptions)

@@ -23,7 +23,12 @@ def _converge(scope: Scope, session: Session[Definition], options: Confirmed) ->
         session.admit()
     if scope is CONTROL_PLANE and (session.run.record.founded_at or session.run.read_only):
         session.run.carry_out(session.parts.distribution.plan_client_config())
-    waits = converge(session.parts, scope)
+    if scope is CONTROL_PLANE and session.cluster.backup:
+        from .backup import converge_control_plane
+
+        waits = converge_control_plane(session)
+    else:
+        waits = converge(session.parts, scope)
     return {
         "unfinished": session.leave_unfinished(scope.name, waits),
         "replicas": {} if session.run.read_only else session.run.record.status.replicas,

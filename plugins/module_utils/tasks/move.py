@@ -45,7 +45,8 @@ def _move(session: Session[Named], options: MoveOptions) -> Result:
         path and str(session.call.base_folder / Path(path).expanduser())
         for path in (options.to_kubeconfig, options.to_dir)
     )
-    target = store_for(name, session.call.holder, run.clock, Place(options.to_namespace, kubeconfig, folder))
+    place = Place(options.to_namespace, kubeconfig, folder)
+    target = store_for(name, session.call.holder, run.clock, place, session.cluster.passphrase)
     # With the lock held already, the destination is the source, which the session unlocks.
     locked = not run.read_only and not target.acquire()[1]
     try:

@@ -64,6 +64,8 @@ def _end(session: Session[Definition], *, must_finish: bool) -> Result:
     # The task that failed has said why, and has failed the play.
     failed = "failed" in status.unfinished
     problems = summarise(run)
+    if not (problems or run.record.awaits_restore):
+        run.record.restore = None
     now = run.clock.now()
     status.requeue_at = status.requeue_at or now + (60 if problems else _RESYNC)
     result = {
@@ -79,9 +81,9 @@ def _end(session: Session[Definition], *, must_finish: bool) -> Result:
     result |= artifact(run.record.name, exists=True, uid=run.record.uid, endpoint=endpoint, **result)
     if problems and must_finish and not failed:
         return result | {"failed": True, "reason": "Unfinished", "msg": "not finished:\n- " + "\n- ".join(problems)}
-    run.say(
-        f"not finished: {'; '.join(problems)}" if problems else f"ready; kubeconfig: {run.store.location('kubeconfig')}"
-    )
+    sealed = "encrypted; the kubeconfig module's dest writes a copy"
+    kubeconfig = sealed if session.cluster.passphrase else run.store.location("kubeconfig")
+    run.say(f"not finished: {'; '.join(problems)}" if problems else f"ready; kubeconfig: {kubeconfig}")
     return result
 
 

@@ -59,6 +59,7 @@ class Session(Generic[Sections]):
             raise Refusal("Deleting", "this cluster is half destroyed; finish that with the destroy playbook first")
         if self.continues:
             return
+        admission.check_not_restoring(run.record)
         parts = cast("Session[Definition]", self).parts if isinstance(cluster, Definition) else None
         admission.admit(run, cluster, self.cloud, self.distribution, parts, has_state=self.has_state)
         self.has_state = True
@@ -87,7 +88,7 @@ class Session(Generic[Sections]):
 @contextmanager
 def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Named]]:
     clock, read_only = Clock(), call.check_mode or task.reads_only
-    store = store_for(cluster.name, call.holder, clock)
+    store = store_for(cluster.name, call.holder, clock, passphrase=cluster.passphrase)
     started, continues = clock.now(), False
     if not read_only:
         lock, continues = store.acquire()

@@ -16,6 +16,10 @@ argument_specs:
         description: Seconds after which a run stops waiting. The next run carries on.
           See C(slipway_timeout) in docs/definition.md.
         type: raw
+      slipway_passphrase:
+        description: Encrypts the state and backups. By default, C(SLIPWAY_PASSPHRASE)
+          of the environment. See C(slipway_passphrase) in docs/definition.md.
+        type: raw
       slipway_cloud:
         description: The cloud. See C(slipway_cloud) in docs/definition.md.
         type: raw
@@ -79,4 +83,8 @@ argument_specs:
         type: raw
       slipway_addons:
         description: What is installed in the cluster. See C(slipway_addons) in docs/definition.md.
+        type: raw
+      slipway_backup:
+        description: Where backups are kept. Without it, none is taken. See C(slipway_backup)
+          in docs/definition.md.
         type: raw

@@ -5,6 +5,7 @@ import base64
 import re
 import time
 import zlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,9 @@ PROVIDED_NODE_IP = "alpha.kubernetes.io/provided-node-ip"
 MIRROR_POD = "kubernetes.io/config.mirror"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
 CNI_NAMES = re.compile("cilium|calico|canal|flannel|cni|kube-router|weave|antrea")
+
+FindCluster = Callable[[], Awaitable[Cluster]]
+"""Asks the address that the node was told to join at."""
 
 
 @dataclass(frozen=True)
@@ -57,20 +61,25 @@ class Kubelet:
         self._uid = ""
         self._requested_names: list[str] = []
 
-    async def run(self, own_server: Server | None = None) -> None:
-        """It keeps to `own_server` whatever happens. Without one, it moves on when its API server goes."""
+    async def run(self, via: Server | FindCluster) -> None:
+        """It keeps to a server of its own whatever happens. Without one, it moves on when its API server goes."""
         credentials = self._credentials
         client_tls = pki.client_context(credentials.server_ca, credentials.client)
         try:
             async with port_forward.serving(self._machine, credentials.serving, credentials.client_ca):
                 while True:
-                    server = own_server or await tasks.retry(self._machine, "kubelet", self._choose_server)
+                    server = await tasks.retry(self._machine, "kubelet", partial(self._choose_server, via))
                     async with kube.connect(server.machine.host.address, client_tls) as api:
-                        await tasks.race(self._report(api), tasks.forever() if own_server else server.gone.wait())
+                        await tasks.race(self._report(api), tasks.forever() if via is server else server.gone.wait())
         finally:
             self._cluster.dead_kubelets[self._uid] = time.monotonic()
 
-    async def _choose_server(self) -> Server:
+    async def _choose_server(self, via: Server | FindCluster) -> Server:
+        if isinstance(via, Server):
+            return via
+        if not self._cluster.servers:
+            # Every server that it knew is gone. A restored control plane is another etcd cluster.
+            self._cluster = await via()
         servers = [server for server in self._cluster.servers if server.api_ready.is_set()]
         if not servers:
             raise Failure("no API server is up")

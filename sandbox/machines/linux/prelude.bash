@@ -66,7 +66,7 @@ for _name in $_DAEMON_COMMANDS; do eval "$_name() { _ask_daemon $_name \"\$@\"; 
 _not_run() { echo "not run: $*" >&2; }
 
 command_not_found_handle() {
-    if [[ -f $_ROOT/usr/local/bin/$1 && $1 != rke2 ]]; then sh "$_ROOT/usr/local/bin/$1" "${@:2}"; else _not_run "$@"; fi
+    if [[ -f $_ROOT/usr/local/bin/$1 ]]; then sh "$_ROOT/usr/local/bin/$1" "${@:2}"; else _not_run "$@"; fi
 }
 
 _install_rke2() {
@@ -121,15 +121,19 @@ chmod() {
 }
 
 curl() {
-    local url= output=
+    local url= output= authority=
     while (($#)); do
         case $1 in
             --output | -o | -[!-]*o) output=$2; shift ;;
+            --cacert) authority=$2; shift ;;
             *://*) url=$1 ;;
         esac
         shift
     done
-    if [[ ${url%/} != https://get.rke2.io ]]; then
+    if [[ $url == *://127.0.0.1[:/]* && ${output:--} != - ]]; then
+        download "$url" "$output" "$authority"
+        return
+    elif [[ ${url%/} != https://get.rke2.io ]]; then
         echo "curl: (6) Could not resolve host: $url" >&2
         return 6
     fi

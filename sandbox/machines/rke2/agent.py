@@ -3,6 +3,7 @@
 import asyncio
 
 from sandbox.machines import tasks
+from sandbox.machines.kube.cluster import Cluster
 from sandbox.machines.kube.kubelet import Kubelet
 from sandbox.machines.machine import Machine
 from sandbox.machines.rke2 import join
@@ -21,6 +22,9 @@ async def run(machine: Machine, ready: asyncio.Event) -> None:
         issued = await supervisor.call("kubelet-certificates", join.enrolment(machine, config))
         return Kubelet(machine, machine.clusters[facts["id"]], settings, join.save_credentials(machine.disk, issued))
 
+    async def find_cluster() -> Cluster:
+        return machine.clusters[(await supervisor.call("config"))["id"]]
+
     kubelet = await tasks.retry(machine, "join", enrol)
     ready.set()
-    await kubelet.run()
+    await kubelet.run(find_cluster)

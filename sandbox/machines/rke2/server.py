@@ -10,20 +10,17 @@ from sandbox.machines.kube import control_plane
 from sandbox.machines.kube.cluster import Cluster, Server
 from sandbox.machines.kube.kubelet import Kubelet
 from sandbox.machines.machine import Failure, Machine
-from sandbox.machines.rke2 import authorities, join, manifests, members
+from sandbox.machines.rke2 import authorities, join, manifests, members, snapshots
 from sandbox.machines.rke2.config import DATA, Config
 from sandbox.machines.rke2.supervisor import Supervisor
 from sandbox.machines.rke2.tokens import Token
-
-DATABASE = f"{DATA}/server/db/etcd"
-MEMBER_NAME = f"{DATA}/server/db/name"
 
 
 async def run(machine: Machine, ready: asyncio.Event) -> None:
     config = Config(machine)
     config.check_profile()
     joined = None
-    if config.text("server") and not machine.disk.has(f"{DATABASE}/member/wal"):
+    if config.text("server") and not machine.disk.has(f"{snapshots.DATABASE}/member/wal"):
         supervisor = join.SupervisorClient(machine, config, user="server")
         joined = await tasks.retry(machine, "join", partial(_bootstrap, machine, config, supervisor))
     authorities.generate_missing(machine.disk)
@@ -50,8 +47,7 @@ class ServerUnit:
         disk, critical = machine.disk, config.critical()
         self._token = Token.parse(config.text("token") or disk.remember(f"{DATA}/server/token", secrets.token_hex(16)))
         authority = partial(authorities.authority, disk)
-        member_name = disk.remember(MEMBER_NAME, f"{config.node_name}-{secrets.token_hex(4)}")
-        self._etcd = etcd.Etcd(machine, member_name, DATABASE, authority("etcd/server-ca"), authority("etcd/peer-ca"))
+        self._etcd = snapshots.member(machine, config)
         settings = control_plane.Settings(
             server_ca=authority("server-ca"),
             client_ca=authority("client-ca"),
@@ -100,6 +96,7 @@ class ServerUnit:
             await tasks.retry(machine, "etcd", lambda: self._etcd.promote(cluster.live_member()))
         machine.log("etcd", f"{self._etcd.name} is a voter")
         self._is_voter.set()
+        await tasks.retry(machine, "etcd", partial(snapshots.save_keys, machine, self._etcd, self._token))
         async with kube.connect(machine.host.address, self._control_plane.admin_tls) as api:
             supervisor = Supervisor(self._server, self._config, self._token, cluster_id, api)
             with cluster.serving(self._server):
@@ -110,6 +107,7 @@ class ServerUnit:
                     await tasks.race(
                         self._run_node(api, cluster, supervisor),
                         tasks.forever(tasks.race(self._lead(api, cluster), self._server.gone.wait())),
+                        snapshots.keep_schedule(machine, self._config, self._etcd, api),
                         tasks.forever(manifests.apply(machine, api, self._control_plane.kubeconfig)),
                     )
 

@@ -63,7 +63,11 @@ class Apid:
                 await machine.apid_switched.wait()
 
     async def _handle(self, method: Method, stream: Stream[Any, Any]) -> None:
-        request, metadata = await stream.recv_message(), stream.metadata
+        if method.uploads:
+            request = method.request(bytes=b"".join([part.bytes async for part in stream]))
+        else:
+            request = await stream.recv_message()
+        metadata = stream.metadata
         assert metadata is not None
         subject = (stream.peer.cert() or {}).get("subject", ())
         roles = {value for part in subject for key, value in part if key == "organizationName"}
@@ -127,6 +131,8 @@ async def _attributed(target: str, answer: Awaitable[list[Object]]) -> list[Obje
 
 
 def _cardinality(method: Method) -> Cardinality:
+    if method.uploads:
+        return Cardinality.STREAM_UNARY
     return Cardinality.UNARY_STREAM if method.streams else Cardinality.UNARY_UNARY
 
 

@@ -13,11 +13,12 @@ from sandbox.machines import etcd
 from sandbox.machines.kube.api import Object
 from sandbox.machines.machine import Failure, Machine
 from sandbox.machines.talos.config import Config
-from sandbox.machines.talos.member import EtcdService
+from sandbox.machines.talos.member import RECOVERY_SNAPSHOT, EtcdService
 from sandbox.machines.talos.services import Service
 
 ALWAYS_RUNNING = ("apid", "containerd", "cri", "machined", "udevd")
 ALARMS = {"NOSPACE": 1, "CORRUPT": 2}
+CHUNK = 32768
 GO_DIRECTORY_BIT = 1 << 31
 STATUS_NUMBERS = {
     "db_size": "dbSize",
@@ -44,11 +45,15 @@ class Machined:
             return self._list(request)
         if method.startswith(("Etcd", "Bootstrap")) and not self._config.is_control_plane:
             raise GRPCError(Status.UNIMPLEMENTED, f"{method} is only available on control plane nodes")
+        if method == "EtcdSnapshot":
+            content = (await self._member.etcd.snapshot()).read_bytes()
+            return [{"bytes": content[start : start + CHUNK]} for start in range(0, len(content), CHUNK)]
         handlers: dict[str, Callable[[Any], Awaitable[Object | None]]] = {
             "Version": self._version,
             "Hostname": self._hostname,
             "ServiceList": self._service_list,
             "Bootstrap": self._bootstrap,
+            "EtcdRecover": self._take_snapshot,
             "EtcdMemberList": self._members,
             "EtcdStatus": self._status,
             "EtcdAlarmList": self._alarms,
@@ -102,20 +107,24 @@ class Machined:
     async def _bootstrap(self, request: Any) -> None:
         if self.member is None:
             raise GRPCError(Status.FAILED_PRECONDITION, "bootstrap is not available yet")
-        if request.recover_etcd:
-            raise GRPCError(Status.UNIMPLEMENTED, "the sandbox cannot recover etcd from a snapshot")
         # A held call takes effect even if its client has gone.
-        call = asyncio.create_task(self._hold_and_bootstrap())
+        call = asyncio.create_task(self._hold_and_bootstrap(recover=request.recover_etcd))
         self.bootstrap_calls.add(call)
         await asyncio.shield(call)
 
-    async def _hold_and_bootstrap(self) -> None:
+    async def _take_snapshot(self, request: Any) -> None:
+        if self.member is None:
+            raise GRPCError(Status.FAILED_PRECONDITION, "etcd service is not ready for recovery yet")
+        self._machine.disk.write(RECOVERY_SNAPSHOT, request.bytes)
+
+    async def _hold_and_bootstrap(self, *, recover: bool) -> None:
         hold = self._machine.faults.take(self._machine.host.cloud, BootstrapHold)
         if hold and hold.when == "before":
             await asyncio.sleep(hold.seconds)
         if not self._member.is_empty:
             raise GRPCError(Status.ALREADY_EXISTS, "etcd data directory is not empty")
         self._machine.log("apid", "accepted Bootstrap")
+        self._member.recovers = recover
         self._member.bootstrap_requested.set()
         if hold and hold.when == "after":
             await asyncio.sleep(hold.seconds)

@@ -16,6 +16,7 @@ from sandbox.machines.talos.config import Config
 from sandbox.machines.talos.services import Service
 
 DATA = "/var/lib/etcd"
+RECOVERY_SNAPSHOT = "/var/lib/etcd.snapshot"
 LEAVE_TIMEOUT = 300
 
 Voter = Callable[[Cluster], Coroutine[Any, Any, None]]
@@ -31,6 +32,7 @@ class EtcdService:
         authority = config.authority("cluster.etcd.ca")
         self.etcd = etcd.Etcd(machine, config.hostname, DATA, authority, authority)
         self.bootstrap_requested = asyncio.Event()
+        self.recovers = False
         self._cluster = Cluster()
         """Empty until one is found or founded."""
         self._peers: list[etcd.Member] = []
@@ -51,6 +53,8 @@ class EtcdService:
 
     async def run(self, as_voter: Voter) -> None:
         """Returns once the member has left and is bootstrapped again."""
+        while self.recovers:
+            await self._recover()
         if not self._peers and not self.etcd.has_data:
             self._machine.log("etcd", "founding a new cluster")
         self._is_removed = False
@@ -63,6 +67,17 @@ class EtcdService:
         self.bootstrap_requested.clear()
         self._has_left.set()
         await self.bootstrap_requested.wait()
+
+    async def _recover(self) -> None:
+        """It runs after Bootstrap has been answered, so a bad snapshot shows only in the service's state."""
+        snapshot, self.recovers = self._machine.disk.path(RECOVERY_SNAPSHOT), False
+        try:
+            await self.etcd.restore(snapshot)
+            snapshot.unlink()
+        except Failure as error:
+            self._end("Failed", f"error recovering from the snapshot: {error}")
+            self.bootstrap_requested.clear()
+            await self.bootstrap_requested.wait()
 
     async def members(self, only_local: bool) -> list[etcd.Member]:
         return (await self._ask_for_members(only_local))[1]

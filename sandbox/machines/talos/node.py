@@ -45,7 +45,7 @@ class Node:
             await kubelet.registered.wait()
             await tasks.retry(machine, "node labels and taints", partial(self._decorate, cluster))
 
-        await tasks.race(kubelet.run(), tasks.forever(decorate()))
+        await tasks.race(kubelet.run(self._find_cluster), tasks.forever(decorate()))
 
     def _connect(self, tls: ssl.SSLContext, token: str | None = None) -> AbstractAsyncContextManager[kube.Api]:
         if self._control_plane and self._control_plane.api_ready.is_set():

@@ -1,6 +1,6 @@
 """The part of `machine.MachineService` that the sandbox serves: its messages, and who may call what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -37,6 +37,7 @@ MESSAGES: dict[str, dict[int, str]] = {
         6: "is_dir bool",
         9: "relative_name string",
     },
+    "Data": {**METADATA, 2: "bytes bytes"},
     "BootstrapRequest": {1: "recover_etcd bool"},
     "MembersRequest": {1: "query_local bool"},
     "Member": {
@@ -75,6 +76,8 @@ class Method:
     """A unary reply holds one item for each node in `messages`; a stream sends its items bare."""
     roles: frozenset[str]
     streams: bool
+    uploads: bool = False
+    """The request is a stream of `Data`."""
 
     @property
     def path(self) -> str:
@@ -117,6 +120,8 @@ METHODS = (
     _method("EtcdMemberList", "MembersRequest", "Members", ETCD_READERS),
     _method("EtcdStatus", "Empty", "EtcdStatus", ETCD_READERS),
     _method("EtcdAlarmList", "Empty", "Alarms", ETCD_READERS),
+    _method("EtcdSnapshot", "Empty", "Data", ETCD_READERS - {"os:reader"}, streams=True),
+    replace(_method("EtcdRecover", "Data", "Done"), uploads=True),
     _method("EtcdForfeitLeadership", "Empty", "NewLeader"),
     _method("EtcdLeaveCluster", "Empty", "Done"),
     _method("EtcdRemoveMemberByID", "RemoveRequest", "Done"),

@@ -1,5 +1,6 @@
 """The cloud-config that turns a stock image into an RKE2 node. It is no template: users' text stays as it is."""
 
+from collections.abc import Sequence
 from shlex import quote
 from typing import Any
 
@@ -27,10 +28,10 @@ _ENCODINGS = {"base64": "b64", "gzip+base64": "gz+b64"}
 _KEEP_RULES = ("/etc/systemd/networkd.conf.d/slipway.conf", "[Network]\nManageForeignRoutingPolicyRules=no\n")
 
 
-def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot) -> str:
-    files = {
-        path: {"path": path, "content": text, "permissions": "0600"} for path, text in _files(cluster, settings, boot)
-    }
+def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot, restoration: Sequence[str] = ()) -> str:
+    """`restoration` are the commands that give a founder its data, keys included, before RKE2 first starts."""
+    ours = _files(cluster, settings, boot, restoration)
+    files = {path: {"path": path, "content": text, "permissions": "0600"} for path, text in ours}
     for file in settings.files:
         entry = {"path": file.path, "content": file.content, "permissions": file.permissions, "owner": file.owner}
         files[file.path] = entry | ({"encoding": _ENCODINGS[file.encoding]} if file.encoding else {})
@@ -45,24 +46,25 @@ def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot) -> str:
     return "#cloud-config\n" + _dump(document)
 
 
-def _files(cluster: Cluster, settings: Rke2Node, boot: Boot) -> list[tuple[str, str]]:
+def _files(cluster: Cluster, settings: Rke2Node, boot: Boot, restoration: Sequence[str]) -> list[tuple[str, str]]:
     config = node_config(cluster, settings, boot)
     server = f"{config.get('data-dir', '/var/lib/rancher/rke2')}/server"
-    files = [(f"{_CONFIG}/config.yaml", _dump(config)), (f"{_SCRIPTS}/bootstrap.sh", _script(settings, boot))]
+    script = _script(settings, boot, restoration)
+    files = [(f"{_CONFIG}/config.yaml", _dump(config)), (f"{_SCRIPTS}/bootstrap.sh", script)]
     if settings.registries:
         files.append((f"{_CONFIG}/registries.yaml", _dump(settings.registries)))
     if boot.machine.control_plane:
         files.append(_KEEP_RULES)
         if chart := chart_config(config.get("cni"), boot.environment):
             files.append((f"{server}/manifests/{chart['metadata']['name']}-config.yaml", _dump(chart)))
-    if boot.machine.founder:
+    if boot.machine.founder and not restoration:
         for name, stem in _AUTHORITY_FILES.items():
             authority = boot.keys.authorities[name]
             files += [(f"{server}/tls/{stem}.crt", authority.certificate), (f"{server}/tls/{stem}.key", authority.key)]
     return files
 
 
-def _script(settings: Rke2Node, boot: Boot) -> str:
+def _script(settings: Rke2Node, boot: Boot, restoration: Sequence[str]) -> str:
     role = "server" if boot.machine.control_plane else "agent"
     lines = [
         "set -eu",
@@ -72,6 +74,8 @@ def _script(settings: Rke2Node, boot: Boot) -> str:
         f"export INSTALL_RKE2_TYPE={role}",
         *_installation(settings, boot),
         *(_hardening(boot) if settings.cis_profile else []),
+        # Before the unit is enabled: neither a failure nor a reboot may start an empty cluster.
+        *restoration,
         f"systemctl enable rke2-{role}.service",
         # A first start can fail while others are still joining, and systemd keeps trying.
         f"until systemctl start rke2-{role}.service; do sleep 5; done",

@@ -10,7 +10,7 @@ from ...model.definition import Cluster, Definition
 from ...model.errors import InvalidDefinition, Refusal
 from ...model.observation import Machine, Member
 from ...model.options.pool import Pool
-from ...model.options.rke2 import CLUSTER_WIDE_KEYS, Authorities
+from ...model.options.rke2 import CLUSTER_WIDE_KEYS, Authorities, Rke2Node
 from ...model.ports import Opening
 from ...model.protocols import Boot, NodeEnvironment
 from ...model.record import KeyPair, Keys
@@ -21,7 +21,7 @@ from .cloud_init import cloud_config
 from .cni import cni_openings
 from .config import SUPERVISOR_PORT
 from .members import Rke2Members
-from .settings import node_settings
+from .settings import check_backup, node_settings, schedule_config
 
 # The first release with etcd 3.5.26, which purges what would come back as a member in etcd 3.6 (from v1.34).
 _LAST_STOP_BEFORE_ETCD_3_6 = Version(33, 7, "rke2r3")
@@ -33,6 +33,8 @@ class Rke2Distribution:
 
     def __init__(self, cluster: Cluster, run: Run, api: KubernetesApi) -> None:
         self._cluster = cluster
+        self._definition = cluster if isinstance(cluster, Definition) else None
+        self._backup = self._definition.backup if self._definition else None
         self._options = cluster.rke2
         self._run = run
         self._members = Rke2Members(run, api)
@@ -57,6 +59,8 @@ class Rke2Distribution:
     def machine_settings(self, pool: Pool, *, control_plane: bool) -> dict[str, Any]:
         settings = node_settings(self._options, pool, control_plane=control_plane).given()
         config = {f"rke2.config.{key}": value for key, value in settings.pop("config", {}).items()}
+        if control_plane and self._backup and schedule_config(self._backup):
+            config["backup.schedule"] = self._backup.given().get("schedule", "")
         return config | {f"rke2.{key}": value for key, value in settings.items() if value}
 
     def fixed_settings(self) -> dict[str, Any]:
@@ -70,6 +74,7 @@ class Rke2Distribution:
         }
 
     def check(self, definition: Definition, environment: NodeEnvironment) -> None:
+        check_backup(definition)
         method = self._options.registration_method
         if method == ("external-only-ips" if environment.subnet else "internal-only-ips"):
             reason = "public addresses are firewalled" if environment.subnet else "there is no private network"
@@ -99,8 +104,7 @@ class Rke2Distribution:
         return Keys(authorities=authorities, tokens={user: secrets.token_hex(32) for user in ("server", "node")})
 
     def user_data(self, boot: Boot) -> str:
-        settings = node_settings(self._options, boot.pool, control_plane=boot.machine.control_plane)
-        return cloud_config(self._cluster, settings, boot)
+        return cloud_config(self._cluster, self._settings(boot), boot)
 
     def found(self, founder: Machine) -> None:
         """A server with no other to join founds the cluster by itself."""
@@ -114,6 +118,11 @@ class Rke2Distribution:
 
     def remove_member(self, member: Member, machines: Sequence[Machine]) -> None:
         self._members.remove(member, machines)
+
+    def _settings(self, boot: Boot) -> Rke2Node:
+        settings = node_settings(self._options, boot.pool, control_plane=boot.machine.control_plane)
+        schedule = schedule_config(self._backup) if boot.machine.control_plane else {}
+        return settings.model_copy(update={"config": settings.config | schedule})
 
     def _brought_authorities(self) -> dict[str, KeyPair]:
         brought = {}

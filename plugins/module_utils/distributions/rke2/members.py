@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import cache, cached_property
 from typing import Any
@@ -37,6 +37,7 @@ def _schema() -> Schema:
             "Members": {"members": (2, "Member[]")},
             "Status": {"header": (1, "Header"), "leader": (4, "uint64"), "errors": (8, "string[]")},
             "Range": {"key": (1, "bytes"), "count_only": (9, "bool")},
+            "Chunk": {"content": (3, "bytes")},
             "MemberId": {"id": (1, "uint64")},
         }
     )
@@ -68,6 +69,18 @@ class Rke2Members:
         elif f"{_ANNOTATION}remove" not in annotations:
             self._api.patch(f"{NODES}/{node.name}", {"metadata": {"annotations": {f"{_ANNOTATION}remove": "true"}}})
 
+    def stream_snapshot(self, machine: Machine, write: Callable[[bytes], object]) -> None:
+        """The call that RKE2 makes for its own snapshots."""
+
+        async def fetch() -> None:
+            async with self._channel(machine.name, time_limit=None) as channel:
+                await _schema().download(channel, "/etcdserverpb.Maintenance/Snapshot", write)
+
+        try:
+            asyncio.run(fetch())
+        except FAILURES as failure:
+            raise Unknown("EtcdUnreachable", f"etcd on {machine.name}, snapshot: {explain(failure)}") from None
+
     async def _report(self, node: str) -> Report | str:
         schema = _schema()
         try:
@@ -98,9 +111,9 @@ class Rke2Members:
         return await _schema().call(channel, f"/etcdserverpb.{method}", request, reply)
 
     @asynccontextmanager
-    async def _channel(self, node: str) -> AsyncIterator[Channel]:
+    async def _channel(self, node: str, time_limit: float | None = _TIMEOUT) -> AsyncIterator[Channel]:
         async with (
-            asyncio.timeout(_TIMEOUT),
+            asyncio.timeout(time_limit),
             port_forward(self._api, "kube-system", f"etcd-{node}", 2379) as path,
             channel_to(self._tls, "localhost", path=path) as channel,
         ):

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from ...model.definition import Definition
+from ...model.errors import InvalidDefinition
+from ...model.options.backup import NEVER, Backup
 from ...model.options.base import merged
 from ...model.options.pool import Pool
 from ...model.options.rke2 import Rke2, Rke2Node
@@ -12,6 +15,7 @@ _SERVER_ONLY = (
     *("embedded-registry", "enable-servicelb", "etcd-", "helm-", "ingress-", "kube-apiserver-", "kube-controller-"),
     *("kube-scheduler-", "pod-security-", "secrets-", "service", "supervisor-", "tls-san", "write-kubeconfig"),
 )
+SCHEDULE_SECRET = "slipway-etcd-s3"
 _AGENTS_TOO = "disable-default-registry-endpoint"
 
 
@@ -32,3 +36,35 @@ def node_settings(cluster: Rke2, pool: Pool, *, control_plane: bool) -> Rke2Node
 def as_list(value: Any) -> list[Any]:
     """RKE2 takes one value, or several, for any repeatable flag."""
     return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def is_scheduled(backup: Backup) -> bool:
+    return backup.schedule != NEVER
+
+
+def schedule_config(backup: Backup | None) -> dict[str, Any]:
+    """The bucket and its keys are in a Secret, so that they change without a new machine."""
+    if backup is None or not is_scheduled(backup):
+        return {}
+    return {"etcd-s3": True, "etcd-s3-config-secret": SCHEDULE_SECRET, "etcd-snapshot-schedule-cron": backup.schedule}
+
+
+def check_backup(definition: Definition) -> None:
+    if (backup := definition.backup) is None:
+        return
+    if backup.s3 is None:
+        raise InvalidDefinition(
+            "slipway_backup.directory: a new RKE2 server could not fetch its snapshot from a folder here; use s3"
+        )
+    if definition.passphrase and "schedule" not in backup.given():
+        raise InvalidDefinition(
+            "slipway_backup.schedule: RKE2 cannot encrypt its scheduled snapshots with the passphrase. Write 'never' "
+            "and run the backup playbook on a schedule, or state a schedule to accept that"
+        )
+    for key in node_settings(definition.rke2, definition.control_plane, control_plane=True).config:
+        # With any other S3 setting in the file, RKE2 ignores the Secret.
+        if is_scheduled(backup) and key.startswith(("etcd-s3", "etcd-snapshot-schedule", "etcd-disable-snapshots")):
+            raise InvalidDefinition(
+                f"slipway_rke2.config.{key}: slipway_backup sets up RKE2's snapshots; remove the key, or set "
+                "slipway_backup.schedule: never"
+            )

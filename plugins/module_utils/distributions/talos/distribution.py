@@ -8,6 +8,7 @@ from ...model.changes import Plan
 from ...model.definition import Cluster, Definition
 from ...model.errors import InvalidDefinition, Refusal
 from ...model.observation import Machine, Member
+from ...model.options.backup import NEVER
 from ...model.options.pool import Pool
 from ...model.ports import ANY_CNI, Opening
 from ...model.protocols import Boot, NodeEnvironment
@@ -18,7 +19,7 @@ from . import bundle, machine_config, node_api, talosconfig, talosctl, versions
 
 _TRUSTD_PORT = 50001
 _CONTRACT = "contract"
-_BOOTSTRAPPED = "bootstrapped"
+BOOTSTRAPPED = "bootstrapped"
 
 
 class TalosDistribution:
@@ -60,6 +61,11 @@ class TalosDistribution:
     def check(self, definition: Definition, environment: NodeEnvironment) -> None:
         record, options = self._run.record, self._options
         talosctl.program()
+        if definition.backup and definition.backup.given().get("schedule", NEVER) != NEVER:
+            raise InvalidDefinition(
+                "slipway_backup.schedule: Talos takes no snapshots by itself; remove the key, and run the backup "
+                "playbook from cron or an AWX schedule"
+            )
         if not record.machines and record.founded_at is None:
             record.distribution_notes[_CONTRACT] = versions.first_contract(definition)
         contract = record.distribution_notes[_CONTRACT]
@@ -92,9 +98,9 @@ class TalosDistribution:
 
     def found(self, founder: Machine) -> None:
         notes = self._run.record.distribution_notes
-        if notes.get(_BOOTSTRAPPED) != founder.name:
+        if notes.get(BOOTSTRAPPED) != founder.name:
             self._nodes.bootstrap(founder)
-            notes[_BOOTSTRAPPED] = founder.name
+            notes[BOOTSTRAPPED] = founder.name
             self._run.say(f"bootstrap etcd on {founder.name}")
 
     def plan_client_config(self) -> Plan:

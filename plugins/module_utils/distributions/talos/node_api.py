@@ -2,8 +2,9 @@
 
 import asyncio
 import ssl
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from grpclib.client import Channel
@@ -20,6 +21,8 @@ from ..grpc import FAILURES, Schema, channel_to, explain
 PORT = 50000
 _READ_TIMEOUT = 5
 _WRITE_TIMEOUT = 30
+_CHUNK = 1 << 20
+_SERVICE = "/machine.MachineService"
 
 
 @cache
@@ -42,6 +45,8 @@ def _schema() -> Schema:
             },
             "MemberStatus": {"member_id": (10, "uint64"), "leader": (4, "uint64"), "errors": (8, "string[]")},
             "Local": {"query_local": (1, "bool")},
+            "Bootstrap": {"recover_etcd": (1, "bool")},
+            "Chunk": {"content": (2, "bytes")},
             "MemberId": {"member_id": (1, "uint64")},
             **replies,
             # Every reply is a list, with an item for each node that was asked.
@@ -54,9 +59,27 @@ class NodeApi:
     def __init__(self, run: Run) -> None:
         self._run = run
 
-    def bootstrap(self, founder: Machine) -> None:
+    def bootstrap(self, founder: Machine, *, recover: bool = False) -> None:
         """Any node would accept this and found a cluster, so it goes only to one that says it is the founder."""
-        self._write(founder, "Bootstrap", done=Status.ALREADY_EXISTS)
+        self._write(founder, "Bootstrap", _schema()["Bootstrap"](recover_etcd=recover), done=Status.ALREADY_EXISTS)
+
+    def stream_snapshot(self, machine: Machine, write: Callable[[bytes], object]) -> None:
+        def fetch(channel: Channel) -> Awaitable[None]:
+            return _schema().download(channel, f"{_SERVICE}/EtcdSnapshot", write, _route(machine))
+
+        self._with_machine(machine, "EtcdSnapshot", fetch)
+
+    def upload_snapshot(self, founder: Machine, snapshot: Path) -> None:
+        def chunks() -> Iterator[bytes]:
+            with snapshot.open("rb") as file:
+                while chunk := file.read(_CHUNK):
+                    self._run.before_write()
+                    yield chunk
+
+        def send(channel: Channel) -> Awaitable[None]:
+            return _schema().upload(channel, f"{_SERVICE}/EtcdRecover", chunks(), _route(founder))
+
+        self._with_machine(founder, "EtcdRecover", send)
 
     def measure(self, machines: Sequence[Machine]) -> list[Member]:
         running = [
@@ -110,6 +133,16 @@ class NodeApi:
         return reply.messages[0]
 
     def _write(self, machine: Machine, method: str, request: Any = None, done: Status | None = None) -> None:
+        async def send(channel: Channel) -> None:
+            self._run.before_write()
+            async with asyncio.timeout(_WRITE_TIMEOUT):
+                await self._call(channel, machine, method, request, "Empty")
+
+        self._with_machine(machine, method, send, done)
+
+    def _with_machine(
+        self, machine: Machine, method: str, action: Callable[[Channel], Awaitable[None]], done: Status | None = None
+    ) -> None:
         async def send() -> None:
             async with self._channel() as channel:
                 # A cloud hands a dead server's address to the next one.
@@ -117,9 +150,7 @@ class NodeApi:
                     found = (await self._read(channel, machine, "Hostname")).hostname
                 if found != machine.name:
                     raise ConnectionError(f"its address is answered by {found}")
-                self._run.before_write()
-                async with asyncio.timeout(_WRITE_TIMEOUT):
-                    await self._call(channel, machine, method, request, "Empty")
+                await action(channel)
 
         try:
             asyncio.run(send())
@@ -129,11 +160,9 @@ class NodeApi:
 
     @staticmethod
     async def _call(channel: Channel, machine: Machine, method: str, request: Any, reply: str) -> Any:
-        if machine.server is None or not machine.server.addresses:
-            raise ConnectionError("it has no address")
-        schema, route = _schema(), {"node": machine.server.addresses[0]}
+        schema = _schema()
         request = schema["Empty"]() if request is None else request
-        return await schema.call(channel, f"/machine.MachineService/{method}", request, reply, route)
+        return await schema.call(channel, f"{_SERVICE}/{method}", request, reply, _route(machine))
 
     def _channel(self) -> Channel:
         host = self._run.endpoint[0]
@@ -143,3 +172,9 @@ class NodeApi:
     def _tls(self) -> ssl.SSLContext:
         authority = self._run.keys.authorities["os_ca"]
         return client_context(authority.certificate, self._run.client_certificate(authority, ["os:admin"]))
+
+
+def _route(machine: Machine) -> dict[str, str]:
+    if machine.server is None or not machine.server.addresses:
+        raise ConnectionError("it has no address")
+    return {"node": machine.server.addresses[0]}

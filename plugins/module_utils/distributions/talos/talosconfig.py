@@ -16,7 +16,7 @@ _FILE = "talosconfig"
 def plan(run: Run) -> Plan:
     """Its fact is when it expires."""
     current, path = run.store.read_file(_FILE), run.store.location(_FILE)
-    expiry = _expiry_of(current, run) if current and run.record.keys else None
+    expiry = expiry_of(current, run) if current and run.record.keys else None
     result = Plan(facts={_FILE: expiry} if expiry else {})
     if expiry is None or expiry - run.clock.now() < pki.YEAR / 2:
         change = Change("change", "file", path, "reissued") if current else Change("create", "file", path)
@@ -34,7 +34,7 @@ def _issue(run: Run) -> None:
     run.store.write_file(_FILE, yaml.safe_dump({"context": run.record.name, "contexts": {run.record.name: context}}))
 
 
-def _expiry_of(talosconfig: str, run: Run) -> float | None:
+def expiry_of(talosconfig: str, run: Run) -> float | None:
     """None unless it is for this very cluster."""
     try:
         context = yaml.load(talosconfig, yaml.CSafeLoader)["contexts"][run.record.name]

@@ -1,0 +1,5 @@
+from ..plugin_utils.in_process import InProcess
+
+
+class ActionModule(InProcess):
+    module = "cluster_restore"

@@ -1,0 +1,142 @@
+"""Taking a cluster's backups, keeping them, and fetching one."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.backup import STAGED, Recovery, Shelf
+from ..model.changes import Change
+from ..model.definition import Definition
+from ..model.errors import InvalidDefinition, Refusal, Rejected, Unknown
+from ..model.observation import Machine, Observation
+from ..model.record import Record
+from ..model.run import Run
+from . import archive, entries
+from .directory import DirectoryShelf
+from .entries import Entry
+
+_RENEWAL_INTERVAL = 5.0
+
+
+@dataclass(frozen=True)
+class Fetched:
+    entry: Entry
+    snapshot: Path
+    state: Record | None
+
+
+class Library:
+    def __init__(self, definition: Definition, run: Run) -> None:
+        if definition.backup is None:
+            raise InvalidDefinition("slipway_backup: is required; give it a directory, or an s3 bucket")
+        self._options = options = definition.backup
+        self._cluster = definition.name
+        self._run = run
+        self._renewal_due = 0.0
+        self.passphrase = definition.passphrase
+        self.shelf: Shelf
+        if options.s3:
+            from .bucket import BucketShelf
+
+            self.shelf = BucketShelf(options.s3, definition.name, self._keep_lock)
+        else:
+            root = run.base_folder / Path(options.directory or "").expanduser()
+            self.shelf = DirectoryShelf(root.absolute() / definition.name, self._keep_lock)
+
+    def entries(self) -> list[Entry]:
+        return entries.entries_among(self.shelf.names())
+
+    def take(self, recovery: Recovery, seen: Observation, why: str, *, planning: bool) -> list[Change]:
+        """The new backup comes first. Old ones go only once it has been read back."""
+        record = self._run.record
+        name = entries.name_for(record.uid, self._run.clock.now())
+        earlier = [each.name for each in entries.with_state(self.entries(), entries.owner_of(record.uid))]
+        expired = [each for each in reversed(earlier) if each != name][self._options.keep - 1 :]
+        if not planning:
+            self._store(name, recovery, seen)
+            for each in expired:
+                self.shelf.remove(each)
+        return [
+            Change("create", "backup", name, f"{why}, in {self.shelf.location()}"),
+            *(Change("remove", "backup", each, f"slipway_backup.keep is {self._options.keep}") for each in expired),
+        ]
+
+    @contextmanager
+    def fetched(self, entry: Entry) -> Iterator[Fetched]:
+        """Checked from end to end."""
+        with _scratch() as folder:
+            file, snapshot, state = folder / "fetched", folder / "snapshot", None
+            self.shelf.get(entry.name, file)
+            if entry.scheduled:
+                archive.unpack_scheduled(entry.name, file, snapshot)
+            else:
+                if self.passphrase and not archive.is_sealed(file):
+                    self._run.warn(f"{entry.name} is not encrypted, so the passphrase does not vouch for it")
+                state = archive.unpack(entry.name, file, self._cluster, self.passphrase, snapshot)
+            self._keep_lock()
+            yield Fetched(entry, snapshot, state)
+
+    def state_for(self, fetched: Fetched) -> Record:
+        """A scheduled snapshot goes with the state of the newest backup."""
+        if fetched.state:
+            return fetched.state
+        if companions := entries.with_state(self.entries(), fetched.entry.owner):
+            with self.fetched(companions[-1]) as companion:
+                return self.state_for(companion)
+        message = f"{fetched.entry.name} needs the cluster's keys, and {self.shelf.location()} has no backup with them"
+        raise Refusal("BackupMissing", message)
+
+    def clear_staged(self) -> None:
+        for name in self.shelf.names():
+            if name.startswith(f"{STAGED}/"):
+                self.shelf.remove(name)
+
+    def _store(self, name: str, recovery: Recovery, seen: Observation) -> None:
+        # Such a member has just answered with the quorum behind it, so its data is current.
+        current = [each for each in seen.control_plane if each.member and each.member in seen.voters]
+        source = next((each for each in current if each.member and each.member.fault is None), None)
+        if source is None:
+            cause = seen.api_error or seen.etcd_error or "none is healthy"
+            raise Unknown("EtcdUnreachable", f"no etcd member can give a current snapshot ({cause})")
+        with _scratch() as folder:
+            self._download(recovery, source, snapshot := folder / "snapshot")
+            if not archive.is_whole(snapshot):
+                raise Unknown("SnapshotFailed", f"the snapshot from {source.name} came cut short; run it again")
+            self.shelf.put(name, archive.pack(self._run.record, snapshot, self.passphrase))
+        try:
+            with self.fetched(entries.entries_among([name])[0]):
+                pass
+        except Refusal as refusal:
+            if refusal.reason != "BackupDamaged":
+                raise
+            self.shelf.remove(name)
+            raise Rejected("BackupDamaged", f"{self.shelf.location(name)} did not read back as written") from None
+
+    def _download(self, recovery: Recovery, source: Machine, snapshot: Path) -> None:
+        with snapshot.open("wb") as file:
+
+            def write(chunk: bytes) -> None:
+                file.write(chunk)
+                self._keep_lock()
+
+            recovery.stream_snapshot(source, write)
+
+    def _keep_lock(self) -> None:
+        """A transfer can take longer than the lock lasts."""
+        if not self._run.read_only and (now := self._run.clock.now()) >= self._renewal_due:
+            self._run.before_write()
+            self._renewal_due = now + _RENEWAL_INTERVAL
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="slipway-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        advice = "TMPDIR needs room for three times etcd's size"
+        raise Rejected(
+            "ScratchUnwritable", f"cannot keep the snapshot in a temporary folder: {error}; {advice}"
+        ) from None

@@ -1,0 +1,184 @@
+"""Disasters on real etcd, each met with the commands that the manual gives."""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from ansible_collections.slipway.cluster.plugins.module_utils.backup.bucket import BucketShelf
+from ansible_collections.slipway.cluster.plugins.module_utils.model.options.backup import S3
+
+from tests.support.cluster import BIN, ROOT, checked_cluster, eventually
+from tests.support.lifecycle import assert_whole, read_until
+from tests.support.s3 import KEYS
+from tests.support.sandbox import Sandbox
+from tests.support.specs import violations
+
+RESTORE = "restore -e slipway_confirm=prod"
+PASSPHRASE = "correct horse battery staple"
+SMALL = {"control_plane": {"replicas": 1}, "workers": {"general": {"replicas": 1}}}
+
+
+@contextmanager
+def story(example, folder, s3=None, **sections):
+    with Sandbox.up(folder / "sandbox") as sandbox:
+        with checked_cluster(sandbox, example, folder) as cluster:
+            if s3:
+                sandbox.env["S3_URL"] = f"https://{s3.endpoint}"
+                cluster.define(backup={"s3": s3.new_bucket()})
+            yield cluster.define(**sections)
+        assert violations(sandbox) == []
+
+
+def as_documented(cluster, command, name="", **options):
+    assert f"ansible-playbook -i clusters.yml slipway.cluster.{command}\n" in (ROOT / "docs/backup.md").read_text()
+    return cluster.run(*command.replace("prod", cluster.name).replace("NAME", name).split(), **options)
+
+
+def back_up(cluster):
+    return next(name for action, _, name, _ in as_documented(cluster, "backup").changes if action == "create")
+
+
+def write(cluster, name):
+    """A Secret, which Talos also encrypts with one of the keys."""
+    cluster.kubectl("create", "secret", "generic", name, f"--from-literal=value={name}")
+
+
+def written(cluster, kubeconfig):
+    command = [BIN / "kubectl", f"--kubeconfig={kubeconfig}", f"--cache-dir={cluster.folder / 'kubectl'}"]
+    listing = subprocess.run([*command, "get", "secrets", "-o=json"], capture_output=True, text=True, check=True)
+    return {each["metadata"]["name"] for each in json.loads(listing.stdout)["items"] if each["data"]["value"]}
+
+
+def keep_kubeconfig(cluster):
+    return shutil.copy(cluster.state_folder / "kubeconfig", cluster.folder / "old.kubeconfig")
+
+
+def assert_refused(cluster, text, *arguments):
+    before = cluster.stored_files(), cluster.servers()
+    outcome = cluster.run("restore", "-e", "slipway_confirm=demo", *arguments, succeeds=False)
+    assert text in " ".join(outcome.text.split())
+    assert (outcome.writes, cluster.stored_files(), cluster.servers()) == ([], *before)
+
+
+def delete_control_plane(cluster, spare=0):
+    for name in cluster.machines("control-plane")[spare:]:
+        cluster.delete_server(name)
+
+
+def way_out(cluster):
+    return " ".join(cluster.apply("-e", "slipway_timeout=1", succeeds=False).text.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", ["openstack-talos", "stackit-rke2"])
+def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example, tmp_path, s3):
+    with story(example, tmp_path, s3, workers={"general": {"replicas": 1}}) as cluster:
+        assert "the first with these settings" in cluster.apply().text
+        old, identity = keep_kubeconfig(cluster), {key: cluster.state[key] for key in ("uid", "endpoint", "keys")}
+        workers = cluster.machines("general")
+
+        def restores(*expected):
+            lost = set(cluster.servers()) - set(workers)
+            outcome = as_documented(cluster, RESTORE)
+            assert written(cluster, old) == set(expected)
+            assert identity.items() <= cluster.state.items() and cluster.state["restore"] is None
+            assert cluster.machines("general") == workers and lost.isdisjoint(cluster.servers())
+            assert cluster.secrets_in(outcome.text) == [] and KEYS["secret_key"] not in outcome.text
+            assert_whole(cluster)
+
+        write(cluster, "first")
+        name = back_up(cluster)
+        write(cluster, "too-late")
+        delete_control_plane(cluster)
+        assert "run the restore playbook" in way_out(cluster)
+        shelf = BucketShelf(S3.parse(cluster.variables["slipway_backup"]["s3"]), "demo", lambda: None)
+        shelf.get(name, copy := tmp_path / "copy")
+        copy.write_bytes(copy.read_bytes()[:-1000])
+        shelf.put(truncated := f"2099{name[4:]}", copy)
+        assert_refused(cluster, "cut short")
+        shelf.remove(truncated)
+        restores("first")
+
+        write(cluster, "second")
+        back_up(cluster)
+        delete_control_plane(cluster, spare=1)
+        assert "run the restore playbook" in way_out(cluster)
+        restores("first", "second")
+
+        # The newest backup's state knows none of the survivors.
+        delete_control_plane(cluster, spare=1)
+        shutil.rmtree(cluster.state_folder)
+        assert "run the restore playbook" in cluster.refusal()
+        restores("first", "second")
+        assert [each for each in shelf.names() if not each.endswith(".backup")] == []
+
+
+def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_is_killed(tmp_path):
+    with story("hetzner-talos", tmp_path, backup={"directory": "backups"}, **SMALL) as cluster:
+        cluster.apply()
+        write(cluster, "data")
+        back_up(cluster)
+        before = cluster.state
+        balancer = f"/load_balancers/{cluster.sandbox.hetzner('GET', '/load_balancers')['load_balancers'][0]['id']}"
+        cluster.sandbox.hetzner("POST", f"{balancer}/actions/change_protection", {"delete": False})
+        cluster.sandbox.hetzner("DELETE", balancer)
+        assert "run the restore playbook" in cluster.call("hetzner_load_balancer")["msg"]
+
+        with cluster.start("restore", "-e", "slipway_confirm=demo") as process:
+            read_until(process, "recover etcd on")
+            process.kill()
+        assert cluster.call("cluster_record")["reason"] == "Restoring"
+        outcome = as_documented(cluster, RESTORE)
+
+        assert "hand out the new kubeconfig" in " ".join(outcome.text.split())
+        assert (cluster.state["uid"], cluster.state["keys"]) == (before["uid"], before["keys"])
+        assert cluster.state["endpoint"] != before["endpoint"] and before["machines"].keys().isdisjoint(cluster.nodes())
+        assert written(cluster, cluster.state_folder / "kubeconfig") == {"data"}
+        assert len(cluster.sandbox.bootstrapped()) == 2
+        assert_whole(cluster)
+
+
+@pytest.mark.slow
+def test_encrypted_rke2_keeps_its_data_when_only_the_state_is_lost_and_goes_back_on_request(tmp_path, s3):
+    sections = {**SMALL, "backup": {"schedule": "@every 5s", "keep": 50}}
+    with story("hetzner-rke2", tmp_path, s3, **sections) as cluster:
+        cluster.apply()
+        old, keys = keep_kubeconfig(cluster), cluster.state["keys"]
+        write(cluster, "kept")
+
+        def scheduled():
+            listed = cluster.call("cluster_backup", list_only=True)["backups"]
+            return [each["name"] for each in listed if each["name"].startswith("scheduled-")]
+
+        # The next one may have been begun before the write.
+        earlier = len(scheduled())
+        snapshot = eventually(lambda: len(names := scheduled()) > earlier + 1 and names, "RKE2's own snapshots")[0]
+        assert snapshot in as_documented(cluster, "backup -e slipway_list=true").text
+        write(cluster, "undone")
+
+        cluster.env["SLIPWAY_PASSPHRASE"] = PASSPHRASE
+        upgrade = cluster.define(version="v1.34.4").apply().text
+        assert upgrade.index("before the upgrade") < upgrade.index("create machine")
+        stored = b"".join(filter(None, cluster.stored_files().values())).decode()
+        assert not re.search(f"client-key-data|PRIVATE KEY|{keys['tokens']['server']}", stored)
+        assert "does not open the state" in cluster.refusal(SLIPWAY_PASSPHRASE="another long passphrase")
+        assert_refused(cluster, "the cluster is working")
+
+        back_up(cluster)
+        servers = cluster.servers()
+        shutil.rmtree(cluster.state_folder)
+        assert "only its state" in " ".join(as_documented(cluster, RESTORE).text.split())
+        assert (written(cluster, old), cluster.servers()) == ({"kept", "undone"}, servers)
+
+        as_documented(cluster, f"{RESTORE} -e slipway_rollback=true -e slipway_from=NAME", snapshot)
+        assert written(cluster, old) == {"kept"}
+
+        cluster.env["SLIPWAY_OLD_PASSPHRASE"] = cluster.env.pop("SLIPWAY_PASSPHRASE")
+        cluster.apply()
+        assert_whole(cluster)
+        delete_control_plane(cluster)
+        planned = as_documented(cluster, f"{RESTORE} --check")
+        assert "would replace machine" in planned.text and planned.writes == [] and cluster.state["restore"] is None
