@@ -35,11 +35,12 @@ class _Bench:
 
     def define(self, names: list[str], machines: int, port: int = 1000) -> None:
         pool = {"type": "cx33", "image": "ubuntu-24.04", "replicas": machines // 2}
+        rule = {"protocol": "tcp", "port": port, "cidrs": ["192.0.2.0/24"]}
         definition = {
             "slipway_cloud": "hetzner",
             "slipway_distribution": "rke2",
             "slipway_version": "v1.34.3",
-            "slipway_hetzner": {"firewall": {"rules": [{"protocol": "tcp", "port": port, "cidrs": ["192.0.2.0/24"]}]}},
+            "slipway_hetzner": {"locations": ["fsn1", "nbg1", "hel1"], "firewall": {"rules": [rule]}},
             "slipway_control_plane": pool | {"replicas": machines - machines // 2},
             "slipway_workers": {"general": pool},
         }

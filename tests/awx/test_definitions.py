@@ -7,6 +7,8 @@ import tarfile
 
 import pytest
 import yaml
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.inventory import read_fleet
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.settings import Settings
 
 from sandbox.binaries import PACKAGES
 from tests.awx.jobs import EXAMPLE, configured, injected
@@ -50,6 +52,11 @@ def test_templates_name_what_the_example_has():
     for template in configured("templates").values():
         assert (EXAMPLE / "project" / template["playbook"]).exists()
         assert all(template[field] in configured(kind) for field, kind in kinds.items())
+
+
+def test_projects_inventory_is_valid():
+    fleet = read_fleet(Settings.parse({"inventory": str(EXAMPLE / "project/inventory")}))
+    assert (list(fleet.clusters), fleet.problems) == (["demo"], {})
 
 
 def test_state_credential_without_a_kubeconfig_leaves_the_pods_account(tmp_path):
