@@ -40,6 +40,10 @@ from ansible.plugins.lookup import LookupBase
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
         variables = variables or {}
+        for given in (terms[0], options.get("confirm")):
+            # Ansible reads an AWX survey's answer 010 as 8, which may be another cluster's name.
+            if isinstance(given, int | float):
+                raise AnsibleError(f"A cluster's name was read as the value {given}. Put a comma after the name.")
         inventory = InventoryManager(self._loader, parse=False)
         for group, members in variables["groups"].items():
             inventory.add_group(group)

@@ -71,6 +71,10 @@ def test_plan_shows_every_cluster_and_writes_nothing(story):
     assert (story.shop.writes(), story.namespace.secrets()) == ([], {})
 
 
+def test_answer_that_ansible_reads_as_a_number_is_refused(story):
+    assert "Put a comma after" in story.jobs.run("Slipway apply", ends="failed", slipway_hosts="007").output
+
+
 def test_apply_creates_the_chosen_cluster_and_leaves_an_artifact(story):
     job = story.jobs.run("Slipway apply", verbosity=4, slipway_hosts="007,")
     assert_whole(story.shop)
