@@ -13,6 +13,8 @@
         - name: Converge the cluster
           ansible.builtin.import_role:
             name: slipway.cluster.cluster
+            # Only a deleted Cluster API Cluster asks for that, and the inventory must confirm it as well.
+            tasks_from: "{{ 'destroy' if __slipway_destroy | default(false) | bool else 'main' }}"
             rolespec_validate: false
 
         - name: Note that nothing failed

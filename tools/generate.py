@@ -11,6 +11,8 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.definition i
 from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base import Section
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS
 
+from tools.field_tables import field_tables
+
 ROOT = Path(__file__).parent.parent
 NOTICE = "Written by `make generate` from the declarations in plugins/module_utils/model/options."
 TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "dict"}
@@ -130,6 +132,7 @@ def editor_schema() -> str:
 def generated() -> dict[Path, str]:
     return {
         ROOT / "plugins/doc_fragments/options.py": doc_fragments(),
+        ROOT / "docs/cluster-api-fields.md": field_tables(),
         ROOT / "docs/definition.md": reference(),
         ROOT / "docs/definition.schema.json": editor_schema(),
         **{role / "meta/argument_specs.yml": argument_specs(role) for role in sorted((ROOT / "roles").iterdir())},

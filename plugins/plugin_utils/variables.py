@@ -7,13 +7,18 @@ from typing import Any
 
 from ansible.template import Templar
 
-from ..module_utils.model.definition import Definition
+from ..module_utils.model.definition import Definition, Named
 from ..module_utils.model.errors import InvalidDefinition
 from ..module_utils.model.options.base import suggestion
 from ..module_utils.tasks.catalogue import sections_needed
 from ..module_utils.tasks.move import MoveOptions
 from ..module_utils.tasks.recovery import VARIABLES
 from ..module_utils.tasks.task import Task
+
+PROBLEM = "__slipway_problem"
+"""Set by an inventory plugin on a host whose definition it could not complete."""
+LIVE = "__slipway_live"
+"""Set on the host of a live Cluster: its `revision`, and whether to `destroy` it."""
 
 _PREFIX = "slipway_"
 _REMOVAL_OPTIONS = ("confirm", "uid")
@@ -29,6 +34,9 @@ def options_from_variables(
     options = dict(given)
     removing = options.get("state") == "absent"
     if not removing:
+        # A task that only needs to find the state works whatever is wrong with the rest.
+        if PROBLEM in variables and task.sections is not Named:
+            raise InvalidDefinition(str(templar.template(variables[PROBLEM])))
         for name in variables:
             if name.lower().startswith(_PREFIX) and name not in _KNOWN:
                 raise InvalidDefinition(f"unknown variable {name!r}; {suggestion(name.lower(), _KNOWN)}")

@@ -23,6 +23,7 @@ from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.controller im
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.declared import Declared, Fleet
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.inventory import InventoryWatch
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.settings import Settings
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.stewardship import Stewardship
 
 START = 10_000.0
 
@@ -34,7 +35,8 @@ class Bench:
         self.file.write_text("")
         monkeypatch.setattr(tracker, "Mirror", self._mirror)
         settings = Settings.parse({"inventory": str(self.file), "settle": 2})
-        self.controller = Controller(settings, self, InventoryWatch(settings, self.now, self._read), self.store)
+        inventory = InventoryWatch(settings, self.now, self._read)
+        self.controller = Controller(settings, self, inventory, self.store, Stewardship(self.store, self.now))
         worker = MachineRecord(name="w", pool="general", zone="", spec={}, created_at=1, joined_at=1, ready_at=1)
         self.record = Record(name="a", uid="0" * 32, cloud="hetzner", founded_at=1, machines={"w": worker})
         self.write("state.json", self.record)

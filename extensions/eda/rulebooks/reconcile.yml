@@ -24,6 +24,7 @@
             # Without tojson, a host named 1.10 would arrive as a number.
             slipway_hosts: "{{ event.slipway.host | tojson }}"
             slipway_hold_rollouts: "{{ event.slipway.hold_rollouts }}"
+            __slipway_destroy: "{{ event.slipway.destroy }}"
             __slipway_run: "{{ event.slipway.run }}"
             # The run gets a copy of the inventory, but relative paths start at the original.
             inventory_dir: "{{ event.slipway.folder }}"

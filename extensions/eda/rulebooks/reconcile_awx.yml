@@ -27,4 +27,5 @@
               # Without tojson here, and the comma on its way through AWX, a host named 1.10 would become a number.
               slipway_hosts: "{{ (event.slipway.host ~ ',') | tojson }}"
               slipway_hold_rollouts: "{{ event.slipway.hold_rollouts }}"
+              __slipway_destroy: "{{ event.slipway.destroy }}"
               __slipway_run: "{{ event.slipway.run }}"

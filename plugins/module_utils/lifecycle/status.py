@@ -36,6 +36,7 @@ def note_status(run: Run, goal: Goal, seen: Observation, *, etcd: bool) -> None:
     ]
     _set(run, UP_TO_DATE, HELD if goal.holds_rollouts else ROLLING, rolling)
     run.record.status.machine_certificate_lifetime = goal.certificate_lifetime
+    run.record.status.zones = {pool.name: list(pool.zones) for pool in goal.pools.values()}
     _note_size(run)
     if reachable:
         troubles = [

@@ -51,12 +51,20 @@ class Health(Section):
     )
 
 
+class SecretCopy(Section):
+    name: HostName = option(..., "Its name in `kube-system`.")
+    keys: dict[str, str] = option({}, "More keys for it, by the key of the original whose value each one gets.")
+
+
 class Addons(Section):
     manifests: list[str | dict[str, Any]] = option(
         [], "Kubernetes objects to keep applied: paths of files or folders, or the objects themselves.", secret=True
     )
     cloud_controller_image: str | None = option(
         None, "Image of the cloud controller manager. By default, the release that fits the Kubernetes version."
+    )
+    cloud_secret_copy: SecretCopy | None = option(
+        None, "A copy of the cloud controller's Secret, for add-ons that look for it under another name."
     )
 
 

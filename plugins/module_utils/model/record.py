@@ -101,6 +101,10 @@ class Status(Stored):
     """What each step of the last run was still waiting for."""
     requeue_at: float | None = None
     machine_certificate_lifetime: float | None = None
+    zones: dict[str, list[str]] = {}
+    """Each pool's failure domains."""
+    infrastructure: dict[str, dict[str, Any]] = {}
+    """The IDs and addresses that each part's module last returned."""
 
 
 class Move(Stored):

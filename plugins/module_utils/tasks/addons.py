@@ -7,7 +7,7 @@ import json
 from ..clouds.controller import NAMESPACE
 from ..lifecycle.admission import oldest_control_plane_version
 from ..lifecycle.executor import wait_for
-from ..model.definition import Definition
+from ..model.definition import Definition, SecretCopy
 from ..model.errors import Rejected, SlipwayError, Unknown
 from ..model.options.base import merged
 from ..model.protocols import Manifest
@@ -66,12 +66,20 @@ def _install(session: Session[Definition], own: list[Manifest]) -> None:
         else None
     )
     secret = cloud.controller_secret(current)
-    applier.apply([secret])
+    applier.apply(_with_copy(secret, session.cluster.addons.cloud_secret_copy))
     run.set_condition(_SECRET_CONDITION, True)
     applier.apply(_controller(session, secret))
     if note_services(session.api, run.record):
         run.carry_out(cloud.plan_upkeep((), shrunk=False))
     applier.apply(own)
+
+
+def _with_copy(secret: Manifest, copy: SecretCopy | None) -> list[Manifest]:
+    if copy is None:
+        return [secret]
+    more = {alias: secret["data"][key] for key, alias in copy.keys.items() if key in secret["data"]}
+    duplicate = merged(secret, {"metadata": {"name": copy.name}, "data": more})
+    return [duplicate] if copy.name == secret["metadata"]["name"] else [secret, duplicate]
 
 
 def _controller(session: Session[Definition], secret: Manifest) -> list[Manifest]:

@@ -25,6 +25,7 @@ def _converge(part: str, condition: str, session: Session[Definition], options: 
     else:
         run.carry_out(plan)
     run.set_condition(condition, True)
+    run.record.status.infrastructure[part] = dict(plan.facts)
     return plan.facts
 
 

@@ -17,6 +17,7 @@ from .inventory import InventoryWatch
 from .judgement import requeue_at
 from .metrics import Metrics
 from .settings import Settings
+from .stewardship import Stewardship
 from .tracker import Tracker
 from .work_queue import Flight, Reason, Rollout, WorkQueue
 
@@ -34,8 +35,14 @@ log = logging.getLogger("slipway")
 
 class Controller:
     def __init__(
-        self, settings: Settings, clock: Clock, inventory: InventoryWatch, store_of: Callable[[str], Store]
+        self,
+        settings: Settings,
+        clock: Clock,
+        inventory: InventoryWatch,
+        store_of: Callable[[str], Store],
+        stewardship: Stewardship,
     ) -> None:
+        self._stewardship = stewardship
         self.metrics = Metrics()
         self._clock = clock
         self._inventory = inventory
@@ -44,6 +51,7 @@ class Controller:
         self._trackers: dict[str, Tracker] = {}
         self._stores_in_flight: dict[str, Store] = {}
         self._problems: dict[str, str] = {}
+        self._known: set[str] = set()
         self._absent: dict[str, set[str]] = {}
         """Clusters that went as these problems came, and so may be broken rather than dropped."""
         self._complaints: dict[str, tuple[str, float]] = {}
@@ -62,6 +70,7 @@ class Controller:
         for name, tracker in self._trackers.items():
             with self._contained(name):
                 tracker.look()
+        self._tend_objects()
         events = list(self._dispatch()) if self._inventory.settled else []
         self._measure()
         self._turned_at = self._clock.now()
@@ -70,8 +79,19 @@ class Controller:
     def close(self) -> None:
         for tracker in self._trackers.values():
             tracker.stop()
+        self._stewardship.follow([])
+
+    def _tend_objects(self) -> None:
+        for name, objects in self._stewardship.clusters():
+            # A Cluster that `hosts` leaves out is another loop's.
+            if name in self._known:
+                progress = self._stewardship.progress_of(name, self._problems.get(name))
+                with self._contained(name):
+                    objects.tend(name, progress if self._inventory.settled else None)
 
     def _adopt(self, fleet: Fleet) -> None:
+        self._stewardship.follow(fleet.sources)
+        self._known = {*fleet.clusters, *fleet.problems}
         for subject, problem in fleet.problems.items() - self._problems.items():
             log.error("%s is left alone: %s", subject, problem)
         new_problems, self._problems = fleet.problems.keys() - self._problems.keys(), fleet.problems
@@ -101,12 +121,15 @@ class Controller:
         for name in self._queue.ready():
             if not self._queue.has_room():
                 return
+            if self._stewardship.has_let_go(name):
+                continue
             tracker = self._trackers[name]
             with self._contained(name) as failures:
                 tracker.load()
             if not (flight := self._queue.start(name)):
                 continue
             self._stores_in_flight[name] = tracker.store
+            self._stewardship.note_start(name, tracker.declared.revision)
             if failures:
                 # A run could neither work nor leave a receipt.
                 self._finish(flight, failures[0])
@@ -136,6 +159,7 @@ class Controller:
                     again = requeue_at(tracker.record)
                     self.metrics.note_state(tracker.record, certificate_expiries(tracker.record, tracker.store))
             self.metrics.note_run(name, now - flight.started_at, None if failure == _LOCKED else failure)
+        self._stewardship.note_end(name, failure, acted=failure != _LOCKED)
         if failure == _LOCKED:
             failure, again = None, now + _AFTER_LOCKED
         if failure:
@@ -175,6 +199,7 @@ def _event(flight: Flight, tracker: Tracker) -> Event:
             "run": flight.run,
             "reasons": sorted(reason.value for reason in flight.reasons),
             "hold_rollouts": not flight.may_roll,
+            "destroy": declared.destroy,
         },
         "meta": {"hosts": [declared.host]},
     }

@@ -14,6 +14,19 @@ class Declared(BaseModel):
     paused: bool
     holds_rollouts: bool
     health: Health
+    revision: str | None = None
+    """That of its live Cluster API objects, if it has any."""
+    destroy: bool = False
+    """Whether its live Cluster has been deleted."""
+
+
+class LiveSource(BaseModel, frozen=True):
+    """A namespace of Cluster API objects."""
+
+    kubeconfig: str | None
+    namespace: str
+    watch_filter: str | None
+    credentials: str
 
 
 class Fleet(BaseModel):
@@ -23,3 +36,4 @@ class Fleet(BaseModel):
     """What is wrong, by inventory host or file."""
     files: list[str] = []
     """The manifests, which may lie outside the inventory's folder."""
+    sources: list[LiveSource] = []

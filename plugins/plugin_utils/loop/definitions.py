@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,33 +16,48 @@ from ansible.template import Templar
 from ansible.vars.hostvars import HostVars
 from ansible.vars.manager import VariableManager
 
-from ...module_utils.model.definition import Definition
+from ...module_utils.model.definition import Definition, Health
 from ...module_utils.model.errors import InvalidDefinition
 from ...module_utils.tasks.record import RECORD
 from ...module_utils.workload.manifests import load_manifests
-from ..variables import options_from_variables, plain
-from .declared import Declared, Fleet
+from ..variables import LIVE, options_from_variables, plain
+from .declared import Declared, Fleet, LiveSource
 
 
 class _Inventory(InventoryManager):
     """Ansible goes on without a file that it cannot parse. So does the loop, and says which."""
 
-    def __init__(self, loader: DataLoader, source: str, problems: dict[str, str]) -> None:
-        self._problems = problems
+    def __init__(self, loader: DataLoader, source: str, fleet: Fleet) -> None:
+        self._fleet = fleet
         super().__init__(loader, [source])  # type: ignore[no-untyped-call]
 
     def parse_source(self, source: str, cache: bool = False) -> bool:
         parsed = bool(super().parse_source(source, cache))  # type: ignore[no-untyped-call]
         if not parsed and not Path(source).is_dir():
-            self._problems[source] = "Ansible cannot parse it as an inventory; `ansible-inventory --list` says why"
+            self._fleet.problems[source] = (
+                "Ansible cannot parse it as an inventory; `ansible-inventory --list` says why"
+            )
+        if Path(source).stem.endswith(".cluster_api"):
+            self._note_objects(source)
         return parsed
+
+    def _note_objects(self, path: str) -> None:
+        """Also if they cannot be read now, as it is the watch on them that tells when they can."""
+        from ...module_utils.cluster_api.source import Source
+        from ..cluster_api import settings_in
+
+        with suppress(AnsibleError, InvalidDefinition):
+            source = Source.parse(plain(settings_in(path, self._loader))).anchored(Path(path).absolute().parent)
+            self._fleet.files += source.manifests
+            if source.live:
+                self._fleet.sources.append(LiveSource.model_validate(source, from_attributes=True))
 
 
 def fleet_in(source: str, pattern: str) -> Fleet:
     fleet, loader = Fleet(), DataLoader()
     vault_ids = list(constants.config.get_config_value("DEFAULT_VAULT_IDENTITY_LIST"))
     CLI.setup_vault_secrets(loader, vault_ids, auto_prompt=False)
-    inventory = _Inventory(loader, source, fleet.problems)
+    inventory = _Inventory(loader, source, fleet)
     manager = VariableManager(loader, inventory)
     HostVars(inventory, manager, loader)  # It registers itself, as the variable `hostvars`.
     hosts_by_name: dict[str, list[str]] = {}
@@ -68,6 +84,21 @@ def _declared(variables: dict[str, Any], templar: Templar, files: list[str]) -> 
     host, folder = variables["inventory_hostname"], Path(variables.get("inventory_dir") or ".").absolute()
     if not re.fullmatch(r"\w[\w.-]*", host):
         raise InvalidDefinition("as a limit, this host's name could match other hosts; use letters, digits and . _ -")
+    live = plain(variables.get(LIVE) or {})
+    if live and variables.get("slipway_name", host) != host:
+        raise InvalidDefinition("a live Cluster's state has the Cluster's name; remove slipway_name")
+    if live.get("destroy"):
+        # Destroying needs no definition, and its objects may be gone by now.
+        paused = bool(variables.get("slipway_paused"))
+        return host, Declared(
+            host=host,
+            folder=str(folder),
+            digest="",
+            paused=paused,
+            holds_rollouts=True,
+            health=Health.parse({}),
+            **live,
+        )
     options = plain(options_from_variables(RECORD, {}, variables, templar))
     definition = Definition.parse(options, prefix="slipway_")
     files += [str(folder / Path(each).expanduser()) for each in definition.addons.manifests if isinstance(each, str)]
@@ -79,4 +110,5 @@ def _declared(variables: dict[str, Any], templar: Templar, files: list[str]) -> 
         paused=definition.paused,
         holds_rollouts=definition.hold_rollouts,
         health=definition.health,
+        **live,
     )

@@ -44,8 +44,14 @@ class InventoryWatch:
     """It polls, which also works on network file systems and on mounted ConfigMaps."""
 
     def __init__(
-        self, settings: Settings, now: Callable[[], float], read: Callable[[Settings], Fleet | None] = read_fleet
+        self,
+        settings: Settings,
+        now: Callable[[], float],
+        read: Callable[[Settings], Fleet | None] = read_fleet,
+        other_stamps: Callable[[], dict[str, object]] = dict,
     ) -> None:
+        """`other_stamps` change when something other than a file makes the inventory change."""
+        self._other_stamps = other_stamps
         self._settings = settings
         self._now = now
         self._read = read
@@ -78,8 +84,8 @@ class InventoryWatch:
             self._paths = [self._settings.inventory, *fleet.files]
         return fleet
 
-    def _look(self) -> dict[str, tuple[int, int, int]]:
-        stamps = {}
+    def _look(self) -> dict[str, object]:
+        stamps = self._other_stamps()
         for file in (file for path in self._paths for file in _files_in(path)):
             with suppress(OSError):
                 status = Path(file).stat()

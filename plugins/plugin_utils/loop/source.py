@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .controller import Controller, Event
 from .inventory import InventoryWatch
 from .metrics import serve
 from .settings import Settings
+from .stewardship import Stewardship
 
 _TURN_INTERVAL = 0.1
 
@@ -23,8 +25,10 @@ async def run(emit: Callable[[Event], Awaitable[None]], arguments: Mapping[str, 
     settings, clock, holder = Settings.parse(arguments), Clock(), holder_for(os.getpid())
     if not Path(settings.inventory).exists():
         raise InvalidDefinition(f"inventory: {settings.inventory} does not exist; set SLIPWAY_INVENTORY to its folder")
-    inventory = InventoryWatch(settings, clock.now)
-    controller = Controller(settings, clock, inventory, lambda name: store_for(name, holder, clock))
+    store_of = partial(store_for, holder=holder, clock=clock)
+    stewardship = Stewardship(store_of, clock.now)
+    inventory = InventoryWatch(settings, clock.now, other_stamps=stewardship.stamps)
+    controller = Controller(settings, clock, inventory, store_of, stewardship)
     with ExitStack() as cleanup:
         cleanup.callback(controller.close)
         if settings.metrics_port:

@@ -1,0 +1,4 @@
+---
+# ansible-playbook -i examples/cluster-api/inventory slipway.cluster.apply
+plugin: slipway.cluster.cluster_api
+manifests: [../manifests]

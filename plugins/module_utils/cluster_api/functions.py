@@ -1,0 +1,159 @@
+"""What field maps can call, beside JMESPath's own functions."""
+
+import base64
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+from jmespath import functions
+from jmespath.functions import signature
+
+from ..workload.api import Json
+from ..workload.manifests import objects_in
+from .objects import Objects
+
+_UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_DURATION = r"(\d+(?:\.\d+)?)(ms|h|m|s)"
+_NODE_LABEL = r"(node-role\.kubernetes\.io|(.+\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(/.*)?"
+_CLOUD_INIT_VARIABLE = r"\{\{-?\s*(ds\.|v1\.|local_hostname|instance_id)"
+
+_TEXT, _LIST, _MAP = {"types": ["string"]}, {"types": ["array-string"]}, {"types": ["object"]}
+_ANY: Any = {"types": []}
+
+
+class Unusable(Exception):
+    """What is wrong with a field's value."""
+
+
+@dataclass(frozen=True)
+class SecretKey:
+    """Stands for a value that is looked up when a task needs it."""
+
+    namespace: str
+    name: str
+    key: str
+    cloud: str | None = None
+    """The value is a clouds.yaml, and what is meant is the `auth` of this entry."""
+    as_file: bool = False
+
+
+def data_of(holder: Json) -> dict[str, str]:
+    """A Secret's or a ConfigMap's."""
+    try:
+        data = {key: value or "" for key, value in (holder.get("data") or {}).items()}
+        if holder["kind"] == "Secret":
+            data = {
+                key: base64.b64decode("".join(value.split()), validate=True).decode() for key, value in data.items()
+            }
+        return {key: str(value or "") for key, value in {**data, **(holder.get("stringData") or {})}.items()}
+    except (ValueError, TypeError, AttributeError):
+        raise Unusable(f"the data of {holder['kind']} {holder['metadata']['name']} is not text in base64") from None
+
+
+def cloud_in(clouds_yaml: str, name: str) -> Json:
+    try:
+        entry = yaml.load(clouds_yaml, yaml.CSafeLoader)["clouds"][name]
+        return {**entry, "auth": {**entry["auth"]}}
+    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+        # These errors quote the text, password and all.
+        raise Unusable(f"its clouds.yaml is not YAML with clouds.{name}.auth") from None
+
+
+class Functions(functions.Functions):
+    def __init__(self, objects: Objects, namespace: str, *, live: bool) -> None:
+        self.live = live
+        self._objects = objects
+        self._namespace = namespace
+        self.secrets: list[Json] = []
+        """Those that have been referred to."""
+
+    def follow(self, kind: str, reference: Any) -> Json:
+        if not isinstance(reference, dict) or not isinstance(name := reference.get("name"), str):
+            raise Unusable(f"must give the name of a {kind}")
+        namespace = str(reference.get("namespace") or self._namespace)
+        if not (found := self._objects.find(namespace, kind, name)):
+            raise Unusable(self._objects.explain_absence(namespace, kind, name))
+        if problem := self._objects.problem_with(found):
+            raise Unusable(problem)
+        if kind == "Secret":
+            self.secrets.append(found)
+        return found
+
+    def value(self, kind: str, reference: Any, key: str) -> str:
+        if not (value := data_of(self.follow(kind, reference)).get(key)):
+            raise Unusable(f"{kind} {reference['name']} has nothing under the key {key!r}")
+        return value
+
+    def secret(self, reference: Any, key: str) -> SecretKey:
+        self.value("Secret", reference, key)
+        return SecretKey(str(reference.get("namespace") or self._namespace), reference["name"], key)
+
+    @signature(_MAP, _TEXT)
+    def _func_secret(self, reference: Json, key: str) -> SecretKey:
+        return self.secret(reference, key)
+
+    @signature(_MAP, _TEXT)
+    def _func_config_map(self, reference: Json, key: str) -> str:
+        return self.value("ConfigMap", reference, key)
+
+    @signature(_MAP)
+    def _func_manifests(self, reference: Json) -> list[Json]:
+        data = data_of(self.follow("ConfigMap", reference))
+        return [each for key in sorted(data) for each in objects_in(data[key], f"{reference['name']}[{key}]")]
+
+    @signature(_TEXT)
+    def _func_refuse(self, why: str) -> None:
+        raise Unusable(why)
+
+    @signature({"types": ["array"]})
+    def _func_single(self, values: list[Any]) -> Any:
+        if len(values) > 1:
+            raise Unusable("Slipway supports only one")
+        return values[0]
+
+    @signature({"types": ["string", "number"]})
+    def _func_seconds(self, duration: str | float) -> int:
+        if not isinstance(duration, str) or duration == "0":
+            return math.ceil(float(duration))
+        if not re.fullmatch(f"({_DURATION})+", duration):
+            raise Unusable("must be a duration like 90s or 5m")
+        return math.ceil(sum(float(number) * _UNITS[unit] for number, unit in re.findall(_DURATION, duration)))
+
+    @signature(_TEXT)
+    def _func_minor(self, version: str) -> str:
+        if not (found := re.fullmatch(r"v?(1\.\d+)(\..*)?", version)):
+            raise Unusable("must be a Talos version from v1.9 on, like v1.12")
+        return f"v{found[1]}"
+
+    @signature({"types": ["string", "array"]})
+    def _func_words(self, given: str | list[str]) -> list[str]:
+        return [word.strip() for word in given.split(",")] if isinstance(given, str) else given
+
+    @signature(_MAP, _TEXT)
+    def _func_joined(self, pairs: Json, separator: str) -> list[str]:
+        return [f"{key}{separator}{pairs[key]}" for key in sorted(pairs)]
+
+    @signature(_LIST)
+    def _func_split_pairs(self, pairs: list[str]) -> dict[str, str]:
+        return dict(each.partition("=")[::2] for each in pairs)
+
+    @signature({"types": ["array", "object"]})
+    def _func_by_key(self, given: Any) -> Json:
+        try:
+            return given if isinstance(given, dict) else {each["key"]: each["value"] for each in given}
+        except (KeyError, TypeError):
+            raise Unusable("each entry needs a key and a value") from None
+
+    @signature(_MAP)
+    def _func_for_nodes(self, marks: Json) -> Json:
+        """Those of a Machine's labels or annotations that Cluster API copies to its Node."""
+        return {key: value for key, value in marks.items() if re.fullmatch(_NODE_LABEL, key)}
+
+    @signature(_ANY)
+    def _func_verbatim(self, given: Any) -> Any:
+        """Upstream's user data is a cloud-init template, and Slipway's is not."""
+        if re.search(_CLOUD_INIT_VARIABLE, str(given)):
+            raise Unusable("Slipway does not fill in cloud-init's {{ variables }}; run `cloud-init query` in a command")
+        return given

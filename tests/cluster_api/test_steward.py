@@ -1,0 +1,234 @@
+"""Live objects on a real kube-apiserver. There are no runs: the tests write the record that a run would leave."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from ansible_collections.slipway.cluster.plugins.module_utils.cluster_api.hosts import revision_of, wishes
+from ansible_collections.slipway.cluster.plugins.module_utils.cluster_api.progress import Progress
+from ansible_collections.slipway.cluster.plugins.module_utils.cluster_api.standing import obstacle
+from ansible_collections.slipway.cluster.plugins.module_utils.cluster_api.status import Report, Verdict
+from ansible_collections.slipway.cluster.plugins.module_utils.model.clock import Clock
+from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Condition, Record
+from ansible_collections.slipway.cluster.plugins.module_utils.store.directory import DirectoryStore
+from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.declared import LiveSource
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.live import LiveObjects
+
+from tests.cluster_api.manifests import cluster_objects, edit, translated
+from tests.cluster_api.tools_api import EVERYTHING, Tools
+from tests.support.cluster import EXAMPLES, eventually
+from tests.support.state_api import running_state_api
+
+pytestmark = pytest.mark.xdist_group("steward")
+MINE = {"cluster.x-k8s.io/watch-filter": "mine"}
+
+
+def record_of(name, cloud="hetzner"):
+    record = Record.model_validate_json((Path(__file__).parent.parent / "store/formats/1.json").read_text())
+    record.name, record.cloud = name, cloud
+    for machine in record.machines.values():
+        machine.name, machine.addresses = machine.name.replace("demo", name), ["10.0.0.2"]
+    record.machines = {machine.name: machine for machine in record.machines.values()}
+    status = record.status
+    status.conditions = {kind: Condition(status="True", reason=kind, since=0) for kind in ("Ready", "NetworkReady")}
+    status.zones = {"control-plane": ["fsn1"], "general": ["nbg1"]}
+    status.infrastructure = {"bastion": {"id": "b", "address": "192.0.2.1"}} if cloud != "hetzner" else {}
+    status.infrastructure |= {"network": {"id": 1}, "load_balancer": {"id": 2, "address": "192.0.2.2"}}
+    return record
+
+
+class Loop:
+    """What the event source does with live objects, a turn at a time."""
+
+    def __init__(self, tools):
+        self.tools = tools
+        source = LiveSource(
+            kubeconfig=tools.account, namespace=tools.namespace, watch_filter="mine", credentials="secret"
+        )
+        self.live = LiveObjects(source, self.store, time.time)
+        self.failure = None
+
+    def store(self, name):
+        return DirectoryStore(self.tools.folder / "state", name, holder_for(os.getpid()), Clock())
+
+    def save(self, name, record):
+        store = self.store(name)
+        store.acquire()
+        store.save(record) if record else store.delete()
+        store.release()
+
+    def apply(self, objects):
+        objects["Cluster"]["metadata"]["labels"] = MINE
+        self.tools.apply(objects)
+
+    def find(self, kind, name):
+        return self.live.objects.find(self.tools.namespace, kind, name)
+
+    def reason(self, name):
+        conditions = (self.find("Cluster", name) or {}).get("status", {}).get("conditions", [])
+        return next((each["reason"] for each in conditions if each["type"] == "Ready"), None)
+
+    def until(self, condition):
+        def turn():
+            self.live.refresh()
+            for name, each in self.live.clusters.items():
+                self.live.tend(name, Progress(revision=revision_of(each, self.live.objects), failure=self.failure))
+            with suppress(KeyError):
+                return condition()
+
+        eventually(turn, "the objects")
+
+    def running(self, name):
+        self.apply(cluster_objects(name=name))
+        self.until(lambda: self.reason(name) and not obstacle(self.live.clusters[name], live=True))
+        self.save(name, record_of(name))
+        self.tools.kubectl("label", f"cluster/{name}", "run=ended")
+        self.until(lambda: self.reason(name) == "Ready" and self.find("Machine", f"{name}-general-hjklm"))
+
+    def objects_of(self, name):
+        return [each for each in self.tools.names(EVERYTHING) if f"/{name}" in each]
+
+
+@pytest.fixture(scope="module")
+def loop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("steward")
+    with running_state_api(folder) as api:
+        tools = Tools(api, folder)
+        tools.install_ours()
+        loop = Loop(tools)
+        yield loop
+        loop.live.stop()
+
+
+def test_existing_definitions_are_never_overwritten(loop):
+    change = '{"spec": {"names": {"shortNames": ["theirs"]}}}'
+    loop.tools.kubectl("patch", "crd/machines.cluster.x-k8s.io", "--type=merge", "-p", change)
+    assert " changed=0 " in loop.tools.install_ours()
+    assert loop.tools.get("crd/machines.cluster.x-k8s.io")["spec"]["names"]["shortNames"] == ["theirs"]
+
+
+def test_objects_of_others_are_not_touched(loop):
+    theirs, managed, unlabelled, faulty = (
+        cluster_objects(name=name) for name in ("theirs", "managed", "other", "faulty")
+    )
+    theirs["Cluster"]["metadata"]["finalizers"] = ["cluster.cluster.x-k8s.io"]
+    managed["HetznerCluster"]["metadata"]["annotations"] = {"cluster.x-k8s.io/managed-by": ""}
+    loop.tools.apply(unlabelled)
+    for objects in (theirs, managed, edit(faulty, "HetznerCluster", "colour", "red")):
+        loop.apply(objects)
+
+    loop.until(lambda: "spec.colour" in loop.find("Cluster", "faulty")["status"]["conditions"][0]["message"])
+
+    for each in loop.tools.get(EVERYTHING)["items"]:
+        assert not any("slipway" in finalizer for finalizer in each["metadata"].get("finalizers", []))
+        assert "status" not in each or each["metadata"]["name"].startswith("faulty")
+    assert "other" not in loop.live.clusters
+
+
+def test_a_status_does_not_stir_the_inventory_and_a_secret_does(loop):
+    loop.running("calm")
+    stamp = loop.live.stamp
+    loop.tools.kubectl("patch", "cluster/calm", "--subresource=status", "--type=merge", "-p", '{"status": null}')
+    version = loop.find("Cluster", "calm")["metadata"]["resourceVersion"]
+    loop.until(lambda: loop.find("Cluster", "calm")["metadata"]["resourceVersion"] != version and loop.reason("calm"))
+    assert loop.live.stamp == stamp
+
+    loop.tools.kubectl("patch", "secret/calm-cloud", "-p", '{"stringData": {"hcloud": "new"}}')
+    loop.until(lambda: loop.live.stamp != stamp)
+
+
+def test_a_deleted_deployment_stays_until_its_machines_have_gone(loop):
+    loop.running("pool")
+    loop.tools.kubectl("delete", "machinedeployment/pool-general", "rke2configtemplate/pool", "--wait=false")
+    loop.until(lambda: loop.find("MachineDeployment", "pool-general")["status"]["phase"] == "ScalingDown")
+    translation = loop.live.clusters["pool"]
+    assert (translation.faults, translation.variables["slipway_workers"]["general"]["replicas"]) == ([], 0)
+
+    record = record_of("pool")
+    del record.machines["pool-general-hjklm"]
+    loop.save("pool", record)
+    loop.tools.kubectl("label", "cluster/pool", "another-run=ended")
+    loop.until(
+        lambda: not loop.find("MachineDeployment", "pool-general") and not loop.find("Machine", "pool-general-hjklm")
+    )
+
+
+def test_a_lost_state_is_not_taken_for_a_clean_cloud(loop):
+    loop.running("lost")
+    loop.save("lost", None)
+    loop.failure = "StateMissing"
+    loop.tools.kubectl("delete", "cluster/lost", "secret/lost-cloud", "--wait=false")
+    loop.until(
+        lambda: (
+            loop.reason("lost") == "StateMissing"
+            and "slipway_confirm" in wishes(loop.live.clusters["lost"], loop.live.objects)
+        )
+    )
+    assert {"secret/lost-cloud", "cluster.cluster.x-k8s.io/lost"} <= set(loop.objects_of("lost"))
+
+    loop.failure = None
+    loop.until(lambda: not loop.find("Cluster", "lost"))
+    assert loop.objects_of("lost") == []
+
+
+def test_a_cluster_that_never_began_goes_although_its_runs_fail(loop):
+    loop.failure = "HCloudCredentialsInvalid"
+    loop.apply(cluster_objects(name="typo"))
+    loop.until(lambda: loop.reason("typo") == loop.failure and loop.find("Cluster", "typo")["metadata"]["finalizers"])
+    loop.tools.kubectl("delete", "cluster/typo", "--wait=false")
+    loop.until(lambda: not loop.find("Cluster", "typo"))
+    loop.failure = None
+    assert loop.objects_of("typo") == ["secret/typo-cloud"]
+
+
+def test_a_name_alone_does_not_take_over_a_cluster(loop):
+    loop.save("prod", record := record_of("prod"))
+    loop.apply(cluster_objects(name="prod"))
+    loop.until(lambda: loop.reason("prod") == "NameTaken")
+    assert "finalizers" not in loop.tools.get("cluster/prod")["metadata"]
+
+    loop.tools.kubectl("annotate", "cluster/prod", f"slipway.cluster/uid={record.uid}")
+    loop.until(lambda: loop.reason("prod") == "Ready")
+
+
+def closed(schema):
+    """An API server would drop a field that the schema lacks, without a word."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: closed(value) for key, value in schema.items()}
+    return (
+        inner | {"additionalProperties": False} if schema.get("type") == "object" and "properties" in schema else inner
+    )
+
+
+@pytest.mark.parametrize("founded", [True, False])
+def test_upstream_schemas_hold_our_status_in_every_version(specs, founded):
+    reports, checked = [], set()
+    for pair in EXAMPLES:
+        verdict = Verdict(True) if founded else Verdict(False, "InvalidDefinition", "a fault")
+        record = record_of("demo", pair.partition("-")[0]) if founded else None
+        reports.append(Report(translated(cluster_objects(pair)), record, verdict, True, 0))
+    machine = next(iter(record_of("demo").machines.values()))
+    for file in (specs / "crds").glob("*.yaml"):
+        spec = yaml.load(file.read_bytes(), yaml.CSafeLoader)["spec"]
+        kind = spec["names"]["kind"]
+        report = next((each for each in reports if kind in [one["kind"] for one in each.translation.parts]), reports[0])
+        for version in (each for each in spec["versions"] if each["name"] not in ("v1alpha5", "v1alpha6")):
+            each = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": kind}
+            each["metadata"] = {"name": "a", "namespace": "a", "generation": 1}
+            if kind.endswith(("ControlPlane", "Deployment")):
+                status = report.of_pool("general" if kind == "MachineDeployment" else "control-plane", each)
+            elif kind.endswith("Cluster"):
+                status = report.of_cluster(each) if kind == "Cluster" else report.of_infrastructure(each)
+            elif kind.startswith("Machine"):
+                status = report.of_machine(machine, each) if kind == "Machine" else report.of_health_check(each)
+            else:
+                continue
+            jsonschema.validate(status, closed(version["schema"]["openAPIV3Schema"]["properties"]["status"]))
+            checked.add(kind)
+    assert len(checked) == 9
