@@ -1,5 +1,6 @@
 """An OpenStack project, on the sandbox or on real services, seen through a client that is not the collection's."""
 
+import gc
 import os
 import time
 import uuid
@@ -111,6 +112,9 @@ class Modules:
         started = time.monotonic()
         result = perform(task, Call(arguments, check, holder_for(os.getpid()), Path(), lambda _: None))
         print(f"{module} {options.get('state', '')} {time.monotonic() - started:.1f} s: {result}")
+        if os.environ.get("OS_CLOUD") == "lab":
+            # A real task's connections end with its process. Left open, 100 of them take all of Neutron's threads.
+            gc.collect()
         return result
 
     def session(self):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import Any, Self
@@ -55,8 +54,7 @@ class Login:
             raise Refusal("InsecureCloud", message, CREDENTIALS_CONDITION)
         self._plugin = self.session.auth
         self._lock = Lock()
-        # The SDK copies its whole table of service types for each look-up.
-        self.url_of = cache(self._url_of)
+        self._urls: dict[str, str | None] = {}
         owner = self._plugin.get_cache_id()
         self.memo = Memo(run, owner and f"{owner} {self.region.get_region_name()}")
         self._plugin.set_auth_state(self.memo.get("token"))
@@ -90,8 +88,13 @@ class Login:
     def ca_file(self) -> str | None:
         return self.session.verify if isinstance(self.session.verify, str) else None
 
-    def _url_of(self, service: str) -> str | None:
-        """None if the cloud has no such service."""
+    def url_of(self, service: str) -> str | None:
+        """None if the cloud has no such service. Kept, as each look-up copies the SDK's table of service types."""
+        if service not in self._urls:
+            self._urls[service] = self._look_up(service)
+        return self._urls[service]
+
+    def _look_up(self, service: str) -> str | None:
         project = self.access.project_id
         url = self.region.get_endpoint(service) or self.region.get_endpoint_from_catalog(service)
         if not url or not self.region.has_service(service):
