@@ -13,6 +13,7 @@ PACKAGES = ("etcd ==3.4.16", "kubernetes-server ==1.34.3", "kubernetes-client ==
 COMMANDS_FOR_USERS = ("kubectl", "talosctl")
 PREFIX = Path(sys.prefix) / "sandbox"
 S3_PREFIX = Path(sys.prefix) / "s3"
+HELM_PREFIX = Path(sys.prefix) / "helm"
 JAVA_PREFIX = Path(sys.prefix) / "java"
 
 
@@ -61,6 +62,7 @@ def java_release() -> int:
 
 def main() -> None:
     provide(PACKAGES, PREFIX, COMMANDS_FOR_USERS)
+    provide(["kubernetes-helm ==4.2.0"], HELM_PREFIX, ["helm"])
     if java_release() < 17:
         # ansible-rulebook's rule engine runs on it.
         provide(["openjdk 17.*"], JAVA_PREFIX, ["java"])

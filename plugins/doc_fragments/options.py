@@ -14,6 +14,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -101,6 +105,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -193,6 +201,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -298,6 +310,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -390,6 +406,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -418,6 +438,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -539,6 +563,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -646,6 +674,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -836,6 +868,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -1024,6 +1060,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -1226,6 +1266,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -1414,6 +1458,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -1641,6 +1689,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -1650,11 +1702,25 @@ options:
       environment. See C(slipway_passphrase) in docs/definition.md.
     type: str
   dest:
-    description: A file to keep a copy in. Another cluster's kubeconfig is never overwritten.
+    description: A file to keep it in. The kubeconfig of another cluster, or of another
+      user, is never overwritten.
     type: str
   talos_dest:
     description: The same for a Talos cluster's talosconfig.
     type: str
+  user:
+    description: Whom to issue a short-lived kubeconfig to, in C(dest). By default, the
+      administrator's is kept current.
+    type: str
+  groups:
+    description: That user's groups.
+    type: list
+    elements: str
+  lifetime:
+    description: Seconds that the user's kubeconfig lasts, up to 30 days. It cannot be
+      revoked.
+    type: int
+    default: 28800
 """
 
     KUBELET_CSR = r"""
@@ -1666,6 +1732,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -1717,6 +1787,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -1821,6 +1895,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -2427,6 +2505,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -3031,6 +3113,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -3649,6 +3735,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -4253,6 +4343,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -4859,6 +4953,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -5082,6 +5180,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -5108,6 +5210,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -5376,6 +5482,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -5642,6 +5752,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
@@ -5922,6 +6036,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -6189,6 +6307,10 @@ options:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
     type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
+    type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See
       C(slipway_timeout) in docs/definition.md.
@@ -6455,6 +6577,10 @@ options:
   paused:
     description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
       in docs/definition.md.
+    type: bool
+  protected:
+    description: While true, the cluster cannot be destroyed. If it is not set, the last
+      value that was applied holds. See C(slipway_protected) in docs/definition.md.
     type: bool
   timeout:
     description: Seconds after which a run stops waiting. The next run carries on. See

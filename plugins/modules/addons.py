@@ -3,12 +3,13 @@
 
 DOCUMENTATION = r"""
 module: addons
-short_description: A cluster's cloud controller manager and manifests
+short_description: A cluster's cloud controller manager, CSI driver, manifests and Helm charts
 version_added: 0.1.0
 author: Slipway maintainers
 description:
   - Applies them on the server side, and again only when they or the live objects change.
-  - An object that is dropped from the manifests stays in the cluster.
+  - Runs C(helm) for a chart only when its entry, its files or its release has changed.
+  - An object or a chart that is dropped from the definition stays in the cluster.
 extends_documentation_fragment:
   - slipway.cluster.common
   - slipway.cluster.options.addons

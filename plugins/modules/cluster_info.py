@@ -57,6 +57,14 @@ certificates:
   returned: success
   type: list
   elements: dict
+protected:
+  description: Whether it is protected from deletion.
+  returned: success
+  type: bool
+cost:
+  description: What it costs in a month before VAT, as C(currency), C(now) and C(items).
+  returned: on Hetzner
+  type: dict
 table:
   description: All of this as text.
   returned: success

@@ -3,11 +3,12 @@
 
 DOCUMENTATION = r"""
 module: kubeconfig
-short_description: An administrator's kubeconfig for a cluster
+short_description: A kubeconfig for a cluster's administrator, or a short-lived one for a user
 version_added: 0.1.0
 author: Slipway maintainers
 description:
   - Keeps a kubeconfig in the cluster's state. It lasts a year, and is reissued when less than half of that is left.
+  - With O(user), writes a short-lived one for that user and O(groups) to O(dest), and keeps no copy.
 extends_documentation_fragment:
   - slipway.cluster.common
   - slipway.cluster.options.kubeconfig
@@ -18,6 +19,14 @@ EXAMPLES = r"""
   slipway.cluster.kubeconfig:
     name: prod
     dest: ~/.kube/prod
+
+- name: Let a developer in for an hour
+  slipway.cluster.kubeconfig:
+    name: prod
+    user: dev
+    groups: [developers]
+    lifetime: 3600
+    dest: dev.kubeconfig
 """
 
 RETURN = r"""

@@ -20,6 +20,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+cost:
+  description: The whole cluster's monthly cost before VAT, as C(currency), C(now), C(after) and the C(items) of that.
+  returned: in check mode, on Hetzner
+  type: dict
+notes:
+  description: The cost as text.
+  returned: in check mode, on Hetzner
+  type: list
+  elements: str
 changes:
   description: What was changed, or would be, each with C(action), C(kind), C(name) and C(detail).
   returned: success

@@ -58,6 +58,9 @@ class InProcess(ActionBase):
         for warning in result.pop("warnings", []):
             if not self._task.no_log:
                 Display().warning(warning)
+        # A diff is shown only for a task that changes something.
+        for note in result.get("notes", []) if not self._task.no_log else []:
+            Display().display(f"{arguments['name']}: {note}")
         return result
 
     def _check_serial(self, variables: dict[str, Any]) -> None:

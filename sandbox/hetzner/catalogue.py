@@ -40,17 +40,19 @@ LOCATIONS = _numbered(
 NETWORK_ZONES = {location["network_zone"] for location in LOCATIONS}
 
 
-def _prices(monthly: float, locations: tuple[str, ...]) -> list[Json]:
-    def price(net: float) -> Json:
-        return {"net": f"{net:.4f}", "gross": f"{net * 1.19:.4f}"}
+def _price(net: float) -> Json:
+    return {"net": f"{net:.4f}", "gross": f"{net * 1.19:.4f}"}
 
-    terms = {
-        "price_hourly": price(monthly / 624),
-        "price_monthly": price(monthly),
-        "included_traffic": INCLUDED_TRAFFIC,
-        "price_per_tb_traffic": price(1),
-    }
-    return [{"location": location, **terms} for location in locations]
+
+def _rent(monthly: float, location: str) -> Json:
+    # No two locations cost the same, so that a client which mixes them up is found out.
+    local = monthly + EVERYWHERE.index(location) / 100
+    return {"location": location, "price_hourly": _price(local / 624), "price_monthly": _price(local)}
+
+
+def _prices(monthly: float, locations: tuple[str, ...]) -> list[Json]:
+    traffic = {"included_traffic": INCLUDED_TRAFFIC, "price_per_tb_traffic": _price(1)}
+    return [_rent(monthly, location) | traffic for location in locations]
 
 
 def _server_type(name: str, cores: int, memory: int, disk: int, sold: tuple[str, ...], retired: bool = False) -> Json:
@@ -109,6 +111,24 @@ LOAD_BALANCER_TYPES = _numbered(
         _load_balancer_type("lb31", 150, 30, 40_000),
     ],
 )
+
+
+def _price_list(types: list[Json]) -> list[Json]:
+    return [{key: each[key] for key in ("id", "name", "prices")} for each in types]
+
+
+PRICING = {
+    "currency": "EUR",
+    "vat_rate": "19.00",
+    "server_types": _price_list(SERVER_TYPES),
+    "load_balancer_types": _price_list(LOAD_BALANCER_TYPES),
+    "primary_ips": [{"type": "ipv4", "prices": [_rent(0.5, location) for location in EVERYWHERE]}],
+    "floating_ips": [],
+    "floating_ip": {"price_monthly": _price(3)},
+    "image": {"price_per_gb_month": _price(0.01)},
+    "volume": {"price_per_gb_month": _price(0.05)},
+    "server_backup": {"percentage": "20.00"},
+}
 
 
 def _system_image(name: str, flavor: str, version: str | None) -> Json:

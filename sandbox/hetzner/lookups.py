@@ -51,6 +51,7 @@ def _get_action(call: Call) -> Json:
 ROUTES: list[Route] = [
     ("GET", "/actions", _list_actions),
     ("GET", "/actions/{id}", _get_action),
+    ("GET", "/pricing", lambda _: {"pricing": catalogue.PRICING}),
     *_catalogue_routes("location", catalogue.LOCATIONS),
     *_catalogue_routes("server_type", catalogue.SERVER_TYPES),
     *_catalogue_routes("load_balancer_type", catalogue.LOAD_BALANCER_TYPES),

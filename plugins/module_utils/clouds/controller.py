@@ -1,4 +1,4 @@
-"""What every cloud's controller manager needs around its container."""
+"""What every cloud's controllers need around their containers."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,20 +8,25 @@ from ..model.errors import InvalidDefinition
 from ..model.protocols import Manifest
 from ..model.version import Version
 
-NAMESPACE = "kube-system"
+Permission = tuple[str, list[str], list[str]]
+"""An API group, its resources, and the verbs."""
 
-_READ = ["get", "list", "watch"]
+NAMESPACE = "kube-system"
+READ = ["get", "list", "watch"]
+CONFINED = {"allowPrivilegeEscalation": False, "readOnlyRootFilesystem": True, "capabilities": {"drop": ["ALL"]}}
+
+_CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
 _RULES = (
-    ("", ["nodes"], [*_READ, "patch", "update", "delete"]),
-    ("", ["services"], [*_READ, "patch", "update"]),
+    ("", ["nodes"], [*READ, "patch", "update", "delete"]),
+    ("", ["services"], [*READ, "patch", "update"]),
     ("", ["nodes/status", "services/status"], ["patch", "update"]),
     ("", ["events"], ["create", "patch", "update"]),
-    ("", ["configmaps"], _READ),
-    ("coordination.k8s.io", ["leases"], [*_READ, "create", "update"]),
+    ("", ["configmaps"], READ),
+    ("coordination.k8s.io", ["leases"], [*READ, "create", "update"]),
 )
 # It has to run before any Node is initialised or has a network.
 _EARLY_TAINTS = (
-    "node-role.kubernetes.io/control-plane:NoSchedule",
+    f"{_CONTROL_PLANE_LABEL}:NoSchedule",
     "node.cloudprovider.kubernetes.io/uninitialized:NoSchedule",
     "node.kubernetes.io/not-ready:NoSchedule",
     "node.kubernetes.io/network-unavailable:NoSchedule",
@@ -47,12 +52,21 @@ def secret_manifest(name: str, data: Mapping[str, str]) -> Manifest:
     }
 
 
+def config_map_manifest(name: str, data: Mapping[str, str]) -> Manifest:
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": NAMESPACE}, "data": data}
+
+
 def controller_manifests(
     name: str, container: dict[str, Any], taints: Iterable[str], volumes: Sequence[dict[str, Any]] = ()
 ) -> list[Manifest]:
-    pod = _pod(name, container, taints) | ({"volumes": list(volumes)} if volumes else {})
+    main = {"name": name, "resources": {"requests": {"cpu": "100m", "memory": "50Mi"}}, **container}
+    pod = {"hostNetwork": True, "dnsPolicy": "Default"} | ({"volumes": list(volumes)} if volumes else {})
+    return [*account(name, _RULES), control_plane_deployment(name, [main], {*_EARLY_TAINTS, *taints}, pod)]
+
+
+def account(name: str, permissions: Iterable[Permission]) -> list[Manifest]:
     rbac, role = "rbac.authorization.k8s.io", f"system:{name}"
-    rules = [{"apiGroups": [group], "resources": resources, "verbs": verbs} for group, resources, verbs in _RULES]
+    rules = [{"apiGroups": [group], "resources": resources, "verbs": verbs} for group, resources, verbs in permissions]
     return [
         {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": NAMESPACE}},
         {"apiVersion": f"{rbac}/v1", "kind": "ClusterRole", "metadata": {"name": role}, "rules": rules},
@@ -63,51 +77,44 @@ def controller_manifests(
             "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": role},
             "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": NAMESPACE}],
         },
-        {
-            "apiVersion": "apps/v1",
-            "kind": "Deployment",
-            "metadata": {"name": name, "namespace": NAMESPACE},
-            "spec": {
-                "replicas": 1,
-                # It elects no leader and uses the host's ports, so two must never run.
-                "strategy": {"type": "Recreate"},
-                "selector": {"matchLabels": {"app": name}},
-                "template": {"metadata": {"labels": {"app": name}}, "spec": pod},
-            },
-        },
     ]
 
 
-def _pod(name: str, container: dict[str, Any], taints: Iterable[str]) -> dict[str, Any]:
+def control_plane_deployment(
+    name: str, containers: Iterable[dict[str, Any]], taints: Iterable[str], more: dict[str, Any]
+) -> Manifest:
+    """For what holds the cloud's credential, which stays off the workers. `more` goes into the pod's spec."""
     # Tolerating every taint would also tolerate a cordon, and bring it back to a machine that is being drained.
     tolerations = [
-        dict(zip(("key", "effect"), taint.split(":"), strict=True), operator="Exists")
-        for taint in sorted({*_EARLY_TAINTS, *taints})
+        dict(zip(("key", "effect"), taint.split(":"), strict=True), operator="Exists") for taint in sorted(taints)
     ]
-    confinement = {"allowPrivilegeEscalation": False, "readOnlyRootFilesystem": True, "capabilities": {"drop": ["ALL"]}}
-    return {
+    pod = {
         "serviceAccountName": name,
         "priorityClassName": "system-cluster-critical",
-        "hostNetwork": True,
-        "dnsPolicy": "Default",
         "securityContext": {"runAsNonRoot": True, "runAsUser": 65532, "seccompProfile": {"type": "RuntimeDefault"}},
-        # The cloud's credential stays off the workers.
-        "affinity": {
-            "nodeAffinity": {
-                "requiredDuringSchedulingIgnoredDuringExecution": {
-                    "nodeSelectorTerms": [
-                        {"matchExpressions": [{"key": "node-role.kubernetes.io/control-plane", "operator": "Exists"}]}
-                    ]
-                }
-            }
-        },
+        "affinity": only_on({"key": _CONTROL_PLANE_LABEL, "operator": "Exists"}),
         "tolerations": tolerations,
-        "containers": [
-            {
-                "name": name,
-                "resources": {"requests": {"cpu": "100m", "memory": "50Mi"}},
-                "securityContext": confinement,
-                **container,
-            }
-        ],
+        "containers": [{"securityContext": CONFINED, **container} for container in containers],
+        **more,
     }
+    # None of them elects a leader, so two must never run.
+    return workload("Deployment", name, pod, replicas=1, strategy={"type": "Recreate"})
+
+
+def workload(kind: str, name: str, pod: dict[str, Any], **spec: Any) -> Manifest:
+    labels = {"app": name}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": name, "namespace": NAMESPACE},
+        "spec": {
+            **spec,
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
+    }
+
+
+def only_on(*expressions: dict[str, Any]) -> dict[str, Any]:
+    terms = {"nodeSelectorTerms": [{"matchExpressions": list(expressions)}]}
+    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}

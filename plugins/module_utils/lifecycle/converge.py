@@ -24,7 +24,7 @@ def converge(parts: Parts, scope: Scope) -> list[Wait]:
     if scope is FOUNDING and run.record.founded_at is not None:
         return []
     if run.read_only:
-        return _foretell(parts, scope)
+        return foretell(parts, scope)[0]
     observer = Observer(parts, scope)
     executor = Executor(parts, observer)
     waiting_since: dict[str, float] = {}
@@ -70,8 +70,8 @@ def _key(wait: Wait) -> str:
     return f"{wait.reason} {wait.message.partition(' (')[0]}"
 
 
-def _foretell(parts: Parts, scope: Scope) -> list[Wait]:
-    """Earlier scopes are played too, since this one starts from where they would end."""
+def foretell(parts: Parts, scope: Scope) -> tuple[list[Wait], Observation]:
+    """What would hold a scope up, and where it would end. It starts from where earlier scopes would end."""
     run, record = parts.run, parts.run.record
     seen = Observer(parts, CONTROL_PLANE).observe()
     check_versions(parts.goal, run.record)
@@ -89,4 +89,4 @@ def _foretell(parts: Parts, scope: Scope) -> list[Wait]:
         run.report(change)
     for warning in forecast.warnings:
         run.warn(warning)
-    return waits
+    return waits, forecast.seen

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import StringConstraints, model_validator
 
+from .options.addons import Addons
 from .options.backup import Backup
 from .options.base import AnyCase, Cidr4, CommaSeparated, DnsLabel, HostName, Number, Port, Section, merged, option
 from .options.hetzner import Hetzner
@@ -51,28 +52,14 @@ class Health(Section):
     )
 
 
-class SecretCopy(Section):
-    name: HostName = option(..., "Its name in `kube-system`.")
-    keys: dict[str, str] = option({}, "More keys for it, by the key of the original whose value each one gets.")
-
-
-class Addons(Section):
-    manifests: list[str | dict[str, Any]] = option(
-        [], "Kubernetes objects to keep applied: paths of files or folders, or the objects themselves.", secret=True
-    )
-    cloud_controller_image: str | None = option(
-        None, "Image of the cloud controller manager. By default, the release that fits the Kubernetes version."
-    )
-    cloud_secret_copy: SecretCopy | None = option(
-        None, "A copy of the cloud controller's Secret, for add-ons that look for it under another name."
-    )
-
-
 class Named(Section):
     """Enough to find a cluster's state."""
 
     name: DnsLabel = option(..., "The cluster's name, unique in its cloud project. By default, the inventory host's.")
     paused: bool = option(False, "While true, nothing is changed, healed or destroyed.")
+    protected: bool | None = option(
+        None, "While true, the cluster cannot be destroyed. If it is not set, the last value that was applied holds."
+    )
     timeout: Number = option(3600, "Seconds after which a run stops waiting. The next run carries on.", ge=1)
     passphrase: Passphrase | None = option(
         None, "Encrypts the state and backups. By default, `SLIPWAY_PASSPHRASE` of the environment.", secret=True

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .changes import Plan
+from .cost import Cost
 from .definition import Definition
 from .errors import SlipwayError
 from .goal import PoolGoal
 from .observation import Machine, Member, Node, Server
+from .options.addons import Storage
 from .options.pool import Pool
 from .ports import Opening
 from .record import Keys, Lock, MachineRecord, Marks, Record
@@ -115,6 +117,12 @@ class Cloud(Protocol):
     def plan_upkeep(self, pools: Collection[PoolGoal], *, shrunk: bool) -> Plan:
         """What has to follow now that servers, or Services' load balancers, have come or (`shrunk`) gone."""
 
+    def plan_protection(self) -> Plan:
+        """What sets, or lifts, the cloud's own deletion protection of the pools' servers."""
+
+    def cost(self, foreseen: Collection[MachineRecord] | None) -> Cost | None:
+        """Now, and with the `foreseen` machines in place of the pools'. None if the cloud publishes no prices."""
+
     def balanced(self) -> frozenset[str] | None:
         """IDs of the servers behind the endpoint, or None if we do not manage that."""
 
@@ -127,6 +135,9 @@ class Cloud(Protocol):
 
     def controller(self, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
         """The cloud controller manager's objects, without its secret. `taints` are the control plane's."""
+
+    def storage(self, version: Version, options: Storage, taints: Collection[str]) -> list[Manifest]:
+        """The CSI driver's objects, which use the controller's secret. Empty if the cloud has no volumes."""
 
     def leftovers(self) -> list[str]:
         """What the cluster used, is kept, and still costs money."""

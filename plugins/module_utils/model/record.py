@@ -140,6 +140,7 @@ class Record(Stored):
     newest_minor: int = 0
     """The newest Kubernetes minor version that a control-plane machine has run."""
     deleting: bool = False
+    protected: bool = False
     machines: dict[str, MachineRecord] = {}
     standalone: dict[str, str] = {}
     """IDs of the servers that `*_machine` modules made, by name."""
@@ -179,6 +180,10 @@ class Record(Stored):
             count = (number - int(self.uid[:8], 16)) * pow(_STRIDE, -1, suffixes) % suffixes
             self.names_used = max(self.names_used, count)
         self.names_used += _UNSEEN_NAMES
+
+    def is_protected(self, declared: bool | None) -> bool:
+        """Leaving the variable out lifts nothing."""
+        return self.protected if declared is None else declared
 
     def next_machine_name(self, pool: str) -> str:
         """Looks random, and never repeats."""

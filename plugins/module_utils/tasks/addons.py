@@ -1,19 +1,21 @@
-"""The module that installs the cloud controller manager and the user's manifests."""
+"""The module that installs the cloud controller manager, the CSI driver, and the user's manifests and charts."""
 
 import base64
-import hashlib
-import json
+from contextlib import suppress
 
 from ..clouds.controller import NAMESPACE
 from ..lifecycle.admission import oldest_control_plane_version
 from ..lifecycle.executor import wait_for
-from ..model.definition import Definition, SecretCopy
+from ..model.definition import Definition
+from ..model.digest import digest
 from ..model.errors import Rejected, SlipwayError, Unknown
+from ..model.options.addons import SecretCopy
 from ..model.options.base import merged
 from ..model.protocols import Manifest
 from ..planner.steps import Wait
+from ..workload.charts import Release, change_for_chart, check_charts
 from ..workload.manifests import load_manifests
-from ..workload.objects import Applier, change_for
+from ..workload.objects import Applier, change_for, name_of
 from ..workload.services import note_services
 from .session import Session
 from .task import NoOptions, Result, Task
@@ -24,10 +26,10 @@ _ATTEMPTS = 3
 
 
 def _addons(session: Session[Definition], _: NoOptions) -> Result:
-    run = session.run
+    run, options = session.run, session.cluster.addons
+    own = check_addons(session)
     if not run.read_only:
         session.admit()
-    own = load_manifests(session.cluster.addons.manifests, session.call.base_folder)
     waits = []
     if run.record.founded_at is not None:
         # Reported, not raised: the steps that follow may be what brings the API, or a webhook, back.
@@ -36,11 +38,27 @@ def _addons(session: Session[Definition], _: NoOptions) -> Result:
         run.set_condition(_CONDITION, not failure, failure.reason if failure else "", str(failure or ""))
     elif run.read_only:
         secret = session.cloud.controller_secret(None)
-        for manifest in (secret, *_controller(session, secret), *own):
+        storage, wanted = _storage(session, own)
+        for manifest in (
+            *_with_copy(secret, options.cloud_secret_copy),
+            *_controller(session),
+            *(storage if wanted else ()),
+            *own,
+        ):
             run.report(change_for(manifest, exists=False))
+        for chart in options.charts:
+            if chart.state == "present":
+                run.report(change_for_chart(chart, exists=False))
     else:
         waits = [Wait("NotFounded", "the cluster is not founded yet")]
     return {"unfinished": session.leave_unfinished("add-ons", waits)}
+
+
+def check_addons(session: Session[Definition]) -> list[Manifest]:
+    """Refuse add-ons that cannot work, and return the user's manifests."""
+    options = session.cluster.addons
+    check_charts(options.charts, session.call.base_folder)
+    return load_manifests(options.manifests, session.call.base_folder)
 
 
 def _install_patiently(session: Session[Definition], own: list[Manifest]) -> SlipwayError | None:
@@ -68,9 +86,28 @@ def _install(session: Session[Definition], own: list[Manifest]) -> None:
     secret = cloud.controller_secret(current)
     applier.apply(_with_copy(secret, session.cluster.addons.cloud_secret_copy))
     run.set_condition(_SECRET_CONDITION, True)
-    applier.apply(_controller(session, secret))
+    applier.apply(_restarting(run.record.uid, secret, _controller(session)))
     if note_services(session.api, run.record):
         run.carry_out(cloud.plan_upkeep((), shrunk=False))
+    storage, wanted = _storage(session, own)
+    if not wanted:
+        _remove_storage(session, applier, applier.applied(storage))
+    elif foreign := [name_of(each) for each in _drivers(storage) if applier.is_foreign(each)]:
+        run.warn(f"someone else has installed the CSI driver {foreign[0]}; set slipway_addons.storage.enabled: false")
+    else:
+        applier.apply(_restarting(run.record.uid, secret, storage))
+    _install_own(session, applier, own)
+
+
+def _install_own(session: Session[Definition], applier: Applier, own: list[Manifest]) -> None:
+    """A chart may need a manifest, such as a Secret, and a manifest may need a chart's kinds or webhook."""
+    if charts := session.cluster.addons.charts:
+        with suppress(Rejected, Unknown):
+            served = list(filter(applier.serves, own))
+            applier.apply(served)
+            own = [each for each in own if each not in served]
+    for chart in charts:
+        Release(session.api, session.run, chart).converge()
     applier.apply(own)
 
 
@@ -82,13 +119,40 @@ def _with_copy(secret: Manifest, copy: SecretCopy | None) -> list[Manifest]:
     return [duplicate] if copy.name == secret["metadata"]["name"] else [secret, duplicate]
 
 
-def _controller(session: Session[Definition], secret: Manifest) -> list[Manifest]:
-    """For the oldest API server, as no controller may be newer than that. It restarts when its secret changes."""
+def _remove_storage(session: Session[Definition], applier: Applier, ours: list[Manifest]) -> None:
+    drivers = [name_of(each) for each in _drivers(ours)]
+    for volume in session.api.items("/api/v1/persistentvolumes") if drivers else []:
+        if volume["spec"].get("csi", {}).get("driver") in drivers:
+            session.run.warn(f"the CSI driver stays while it has volumes, such as {name_of(volume)}")
+            return
+    # The CSIDriver goes last, as it is what tells the next run to look for volumes.
+    applier.remove(ours[::-1])
+
+
+def _controller(session: Session[Definition]) -> list[Manifest]:
+    """For the oldest API server, as no controller may be newer than that."""
     parts = session.parts
     image, taints = session.cluster.addons.cloud_controller_image, parts.goal.control_plane.marks.taints
-    digest = hashlib.sha256(json.dumps([parts.run.record.uid, secret], sort_keys=True).encode()).hexdigest()
-    restart = {"spec": {"template": {"metadata": {"annotations": {"slipway.cluster/secret": digest[:16]}}}}}
-    manifests = parts.cloud.controller(oldest_control_plane_version(parts), image, taints)
+    return parts.cloud.controller(oldest_control_plane_version(parts), image, taints)
+
+
+def _storage(session: Session[Definition], own: list[Manifest]) -> tuple[list[Manifest], bool]:
+    """Its objects, but for those that the user defines too; and whether it is wanted, as the user may bring it."""
+    parts, theirs = session.parts, {(each["kind"], name_of(each)) for each in own}
+    options, taints = session.cluster.addons.storage, parts.goal.control_plane.marks.taints
+    manifests = parts.cloud.storage(oldest_control_plane_version(parts), options, taints)
+    ours = [each for each in manifests if (each["kind"], name_of(each)) not in theirs]
+    return ours, options.enabled and bool(_drivers(ours))
+
+
+def _drivers(manifests: list[Manifest]) -> list[Manifest]:
+    return [each for each in manifests if each["kind"] == "CSIDriver"]
+
+
+def _restarting(salt: str, secret: Manifest, manifests: list[Manifest]) -> list[Manifest]:
+    """Controllers read their secret and their settings only when they start."""
+    settings = digest(salt, [secret, *(each for each in manifests if each["kind"] == "ConfigMap")])
+    restart = {"spec": {"template": {"metadata": {"annotations": {"slipway.cluster/settings": settings}}}}}
     return [merged(each, restart) if each["kind"] == "Deployment" else each for each in manifests]
 
 

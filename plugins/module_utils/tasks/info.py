@@ -15,12 +15,18 @@ from ..model.options.base import Section, option
 from ..model.protocols import Store
 from ..model.record import Record
 from ..planner.health import ailment
-from ..planner.outdated import differences
+from ..planner.outdated import differences, due_for_rollout
 from ..workload.kubeconfig import expiry_of
+from .cost import cost_of
 from .session import Session
 from .task import Result, Task, artifact
 
 Row = dict[str, Any]
+
+_NOTICE = 90 * pki.DAY
+# An authority cannot be renewed: its cluster has to be left behind.
+_NOTICE_FOR_AUTHORITIES = pki.YEAR
+_OLDEST_MACHINE = "oldest machine"
 
 
 class InfoOptions(Section):
@@ -49,6 +55,9 @@ def _describe(session: Session[Definition]) -> Result:
     last_run, record.status.unfinished = record.status.unfinished, {}
     ready = not summarise(run)
     conditions = sorted(record.status.conditions.items(), key=lambda item: item[0] != READY)
+    expiries = _expiries(session)
+    for warning in expiry_warnings(record, expiries, goal, seen):
+        run.warn(warning)
     tables: dict[str, list[Row]] = {
         "conditions": [
             {"condition": kind, **each.model_dump(), "since": timestamp(each.since)} for kind, each in conditions
@@ -64,18 +73,40 @@ def _describe(session: Session[Definition]) -> Result:
             }
             for each in seen.members or ()
         ],
-        "certificates": [{"certificate": name, "expires": timestamp(end)} for name, end in _expiries(session).items()],
+        "certificates": [{"certificate": name, "expires": timestamp(end)} for name, end in expiries.items()],
         "last_run": [
             {"step": step, "waiting_for": message} for step, messages in last_run.items() for message in messages
         ],
     }
     endpoint = "https://{}:{}".format(*record.endpoint) if record.endpoint else None
-    flags = "".join(
-        f" ({word})" for word, holds in (("paused", session.cluster.paused), ("deleting", record.deleting)) if holds
-    )
+    protected = record.is_protected(session.cluster.protected)
+    states = {"paused": session.cluster.paused, "protected": protected, "deleting": record.deleting}
+    flags = "".join(f" ({word})" for word, holds in states.items() if holds)
     title = f"{endpoint or 'no endpoint yet'}{flags}"
-    table = "\n\n".join([title, *(_table(rows) for rows in tables.values() if rows)])
-    return {"exists": True, "ready": ready, "uid": record.uid, "endpoint": endpoint, **tables, "table": table}
+    cost = cost_of(session)
+    table = "\n\n".join([title, *(_table(rows) for rows in tables.values() if rows), *cost.pop("notes", [])])
+    facts = {"exists": True, "ready": ready, "uid": record.uid, "endpoint": endpoint, "protected": protected}
+    return {**facts, **tables, **cost, "table": table}
+
+
+def expiry_warnings(record: Record, expiries: dict[str, float], goal: Goal, seen: Observation) -> list[str]:
+    def warning(what: str, end: float, advice: str) -> str:
+        return f"{what} {'expires' if end > seen.now else 'expired'} {timestamp(end)}; {advice}"
+
+    warnings = []
+    for name, end in expiries.items():
+        if record.keys and name in record.keys.authorities:
+            if end < seen.now + _NOTICE_FOR_AUTHORITIES:
+                warnings.append(warning(f"the authority {name}", end, "move the workloads to a new cluster by then"))
+        elif name != _OLDEST_MACHINE and end < seen.now + _NOTICE:
+            warnings.append(warning(f"the {name}", end, "run apply, which reissues it"))
+    for machine in seen.machines if goal.certificate_lifetime else ():
+        end = machine.record.created_at + (goal.certificate_lifetime or 0)
+        if end < seen.now + _NOTICE and not machine.leaving:
+            rolls = machine.record.pool in goal.pools and due_for_rollout([machine], goal, end)
+            advice = "an apply in its last 30 days replaces it" if rolls else "its pool does not roll, so replace it"
+            warnings.append(warning(f"the certificate of {machine.name}", end, advice))
+    return warnings
 
 
 def _machine(machine: Machine, goal: Goal, seen: Observation) -> Row:
@@ -109,7 +140,7 @@ def certificate_expiries(record: Record, store: Store) -> dict[str, float]:
     if record.endpoint and (kubeconfig := expiry_of(store.read_file("kubeconfig"), record.endpoint, record.keys)):
         expiries["kubeconfig"] = kubeconfig
     if (lifetime := record.status.machine_certificate_lifetime) and record.machines:
-        expiries["oldest machine"] = min(machine.created_at for machine in record.machines.values()) + lifetime
+        expiries[_OLDEST_MACHINE] = min(machine.created_at for machine in record.machines.values()) + lifetime
     return expiries
 
 

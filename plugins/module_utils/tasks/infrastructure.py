@@ -40,4 +40,5 @@ def _remove(part: str, session: Session[Cluster], uid: str | None) -> Result:
         )
         raise Refusal("MachinesRemain", message)
     run.carry_out(session.cloud.plan_removal(part))
+    run.record.status.infrastructure.pop(part, None)
     return {}

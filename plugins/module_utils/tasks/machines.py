@@ -3,13 +3,14 @@
 from functools import partial
 
 from ..lifecycle import teardown
-from ..lifecycle.converge import converge
+from ..lifecycle.converge import converge, foretell
 from ..lifecycle.executor import wait_for
 from ..lifecycle.observer import CONTROL_PLANE, FOUNDING, WORKERS, Scope
 from ..model.definition import Cluster, Definition
 from ..model.errors import Unknown
 from ..model.record import MachineRecord
 from ..workload.csr import review_requests
+from .cost import cost_of
 from .record import begin_destroying
 from .session import Session
 from .task import Confirmed, NoOptions, Result, Task
@@ -21,6 +22,8 @@ def _converge(scope: Scope, session: Session[Definition], options: Confirmed) ->
     # A plan's checks are made by cluster_record; repeating them would only spend requests.
     if not session.run.read_only:
         session.admit()
+    if scope is WORKERS and session.run.read_only:
+        return _end_plan(session)
     if scope is CONTROL_PLANE and (session.run.record.founded_at or session.run.read_only):
         session.run.carry_out(session.parts.distribution.plan_client_config())
     if scope is CONTROL_PLANE and session.cluster.backup:
@@ -33,6 +36,13 @@ def _converge(scope: Scope, session: Session[Definition], options: Confirmed) ->
         "unfinished": session.leave_unfinished(scope.name, waits),
         "replicas": {} if session.run.read_only else session.run.record.status.replicas,
     }
+
+
+def _end_plan(session: Session[Definition]) -> Result:
+    """The workers come last, so theirs is the forecast of the whole cluster."""
+    waits, end = foretell(session.parts, WORKERS)
+    cost = cost_of(session, [machine.record for machine in end.machines])
+    return {"unfinished": session.leave_unfinished(WORKERS.name, waits), "replicas": {}, **cost}
 
 
 def _remove(scope: Scope, session: Session[Cluster], options: Confirmed) -> Result:

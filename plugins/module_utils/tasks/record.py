@@ -10,8 +10,8 @@ from ..model.clock import timestamp
 from ..model.definition import Cluster, Definition
 from ..model.errors import Refusal, Rejected, Unknown
 from ..model.options.base import option
-from ..workload.manifests import load_manifests
 from ..workload.services import note_services
+from .addons import check_addons
 from .session import Session
 from .task import Confirmed, Result, Task, artifact
 
@@ -46,7 +46,7 @@ def _record(session: Session[Definition], options: RecordOptions) -> Result:
 
 def _begin(session: Session[Definition]) -> Result:
     run, definition, new = session.run, session.cluster, not session.has_state
-    load_manifests(definition.addons.manifests, session.call.base_folder)
+    check_addons(session)
     for version in (oldest_control_plane_version(session.parts), session.parts.goal.control_plane.version):
         session.cloud.controller(version, definition.addons.cloud_controller_image, ())
     session.continues = False
@@ -54,7 +54,22 @@ def _begin(session: Session[Definition]) -> Result:
     run.record.status.unfinished, run.record.status.requeue_at = {}, None
     if new:
         run.report(Change("create", "state", definition.name, run.store.location()))
+    _protect(session, new=new)
     return {"distribution": definition.distribution, "uid": run.record.uid}
+
+
+def _protect(session: Session[Definition], *, new: bool) -> None:
+    run, wanted = session.run, session.run.record.is_protected(session.cluster.protected)
+    if wanted != run.record.protected:
+        run.record.protected = wanted
+        detail = "protect from deletion" if wanted else "lift its deletion protection"
+        run.report(Change("change", "cluster", run.record.name, detail))
+    if not new:
+        try:
+            run.carry_out(session.cloud.plan_protection())
+        except (Unknown, Rejected) as error:
+            # One server that takes no orders must not keep the rest from healing.
+            run.warn(f"the servers' deletion protection is not as defined yet: {error}")
 
 
 def _end(session: Session[Definition], *, must_finish: bool) -> Result:

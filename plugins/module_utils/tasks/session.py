@@ -66,6 +66,9 @@ class Session(Generic[Sections]):
 
     def admit_removal(self: "Session[Cluster]", uid: str | None) -> bool:
         """Whether there is anything to remove."""
+        if self.run.record.is_protected(self.cluster.protected):
+            message = f"{self.cluster.name} is protected from deletion; to go on, add -e slipway_protected=false"
+            raise Refusal("Protected", message)
         if not self.continues:
             self.has_state = teardown.admit(self.run, self.cloud, has_state=self.has_state, uid=uid)
         return self.has_state

@@ -1,16 +1,40 @@
-"""The administrator's kubeconfig."""
+"""Kubeconfigs, whose users prove who they are with a certificate."""
 
 import base64
+from dataclasses import dataclass
 
 import yaml
+from cryptography.x509.oid import NameOID
 
 from ..model import pki
 from ..model.record import Keys
 
 
-def new_kubeconfig(name: str, endpoint: tuple[str, int], keys: Keys, now: float) -> str:
-    client = pki.new_client(keys.authorities["client_ca"], "kubernetes-admin", ["system:masters"], now, pki.YEAR)
-    user = f"{name}-admin"
+@dataclass(frozen=True)
+class Identity:
+    user: str
+    groups: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Grant:
+    identity: Identity
+    expiry: float
+
+
+ADMINISTRATOR = Identity("kubernetes-admin", frozenset({"system:masters"}))
+
+
+def new_kubeconfig(
+    name: str,
+    endpoint: tuple[str, int],
+    keys: Keys,
+    now: float,
+    lifetime: float = pki.YEAR,
+    identity: Identity = ADMINISTRATOR,
+) -> str:
+    client = pki.new_client(keys.authorities["client_ca"], identity.user, sorted(identity.groups), now, lifetime)
+    user = f"{name}-{'admin' if identity == ADMINISTRATOR else identity.user}"
     credential = {"client-certificate-data": encoded(client.certificate), "client-key-data": encoded(client.key)}
     return yaml.safe_dump(
         {
@@ -24,16 +48,26 @@ def new_kubeconfig(name: str, endpoint: tuple[str, int], keys: Keys, now: float)
     )
 
 
-def expiry_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> float | None:
-    """None unless it is a kubeconfig for this very cluster, and for no other."""
+def grant_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> Grant | None:
+    """None unless it is a kubeconfig for one user of this very cluster, and for nothing else."""
     try:
         config = yaml.load(kubeconfig or "", yaml.CSafeLoader)
-        (only,) = config["clusters"]
-        if not _cluster(endpoint, keys).items() <= only["cluster"].items():
+        (cluster,), (user,) = config["clusters"], config["users"]
+        if not _cluster(endpoint, keys).items() <= cluster["cluster"].items():
             return None
-        return pki.expiry_of(base64.b64decode(config["users"][0]["user"]["client-certificate-data"]).decode())
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+        certificate = pki.certificate_of(base64.b64decode(user["user"]["client-certificate-data"]).decode())
+        (name,), groups = (
+            [str(each.value) for each in certificate.subject.get_attributes_for_oid(kind)]
+            for kind in (NameOID.COMMON_NAME, NameOID.ORGANIZATION_NAME)
+        )
+    except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError):
         return None
+    return Grant(Identity(name, frozenset(groups)), certificate.not_valid_after_utc.timestamp())
+
+
+def expiry_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> float | None:
+    grant = grant_of(kubeconfig, endpoint, keys)
+    return grant.expiry if grant else None
 
 
 def encoded(text: str) -> str:

@@ -13,6 +13,10 @@ argument_specs:
         description: While true, nothing is changed, healed or destroyed. See C(slipway_paused)
           in docs/definition.md.
         type: raw
+      slipway_protected:
+        description: While true, the cluster cannot be destroyed. If it is not set, the
+          last value that was applied holds. See C(slipway_protected) in docs/definition.md.
+        type: raw
       slipway_timeout:
         description: Seconds after which a run stops waiting. The next run carries on.
           See C(slipway_timeout) in docs/definition.md.

@@ -77,6 +77,9 @@ class HetznerApi:
             pages.append(page(following))
         return [*{item["id"]: item for each in pages for item in each[kind]}.values()]
 
+    def pricing(self) -> Json:
+        return dict(self._read("/pricing")["pricing"])
+
     def named(self, kind: str, name: str) -> Json | None:
         return next((item for item in self.list(kind, name=name) if item["name"] == name), None)
 

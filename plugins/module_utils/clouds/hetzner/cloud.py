@@ -5,18 +5,33 @@ from functools import partial
 from typing import Any
 
 from ...model.changes import Plan
+from ...model.cost import Cost
 from ...model.definition import Cluster, variable_of
 from ...model.errors import InvalidDefinition, SlipwayError
 from ...model.goal import PoolGoal
 from ...model.observation import Server
+from ...model.options.addons import Storage
 from ...model.options.pool import Pool
 from ...model.ports import Ports
 from ...model.protocols import Manifest, NodeEnvironment, Order
+from ...model.record import MachineRecord
 from ...model.run import Run
 from ...model.version import Version
 from ..together import together
-from . import checks, controller, firewall, load_balancer, network, placement, servers, targets
-from .api import API_CONDITION, TOKEN_CONDITION
+from . import (
+    checks,
+    controller,
+    firewall,
+    load_balancer,
+    network,
+    placement,
+    prices,
+    protection,
+    servers,
+    storage,
+    targets,
+)
+from .api import API_CONDITION, TOKEN_CONDITION, Json
 from .catalogue import Catalogue
 from .project import KINDS, NAME_LABEL, POOL_LABEL, UID_LABEL, Project, title_of
 
@@ -32,6 +47,7 @@ class HetznerCloud:
         self._project = Project(cluster, run)
         self._catalogue = Catalogue(self._project)
         self._options = cluster.hetzner
+        self._last_listed: list[Json] | None = None
 
     @property
     def zones(self) -> Sequence[str]:
@@ -108,7 +124,8 @@ class HetznerCloud:
 
     def servers(self, *, unpooled: bool = False) -> dict[str, Server]:
         project = self._project
-        listed = [each for each in servers.listing(project) if unpooled or POOL_LABEL in each["labels"]]
+        self._last_listed = servers.listing(project)
+        listed = [each for each in self._last_listed if unpooled or POOL_LABEL in each["labels"]]
         # Once a server is gone, nothing tells which volumes were the cluster's.
         notes = project.run.record.cloud_notes
         if volumes := {volume for each in listed for volume in each.get("volumes") or []}:
@@ -127,7 +144,17 @@ class HetznerCloud:
     def plan_upkeep(self, pools: Collection[PoolGoal], *, shrunk: bool) -> Plan:
         plan = Plan() if self._options.network.enabled else firewall.plan(self._project)
         plan.steps += placement.plan(self._project, pools).steps if shrunk else []
+        if self._project.protected and not shrunk:
+            self._last_listed = None
+            plan.steps += self.plan_protection().steps
         return plan
+
+    def plan_protection(self) -> Plan:
+        pooled = [each for each in self._listed() if POOL_LABEL in each["labels"]]
+        return protection.plan(self._project, "servers", pooled)
+
+    def cost(self, foreseen: Collection[MachineRecord] | None) -> Cost:
+        return prices.cost(self._project, self._listed(), self._kept_volumes(), foreseen)
 
     def balanced(self) -> frozenset[str] | None:
         return targets.current(self._project)
@@ -141,10 +168,17 @@ class HetznerCloud:
     def controller(self, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
         return controller.manifests(self._project, version, image, taints)
 
+    def storage(self, version: Version, options: Storage, taints: Collection[str]) -> list[Manifest]:
+        return storage.manifests(self._project, version, options, taints)
+
     def leftovers(self) -> list[str]:
-        project = self._project
-        known = project.run.record.cloud_notes.get(_VOLUMES, [])
-        kept = [
-            f"volume {each['name']} ({each['size']} GB)" for each in project.api.list(_VOLUMES) if each["id"] in known
-        ]
-        return kept + load_balancer.still_billed(project)
+        kept = [f"volume {each['name']} ({each['size']} GB)" for each in self._kept_volumes()]
+        return kept + load_balancer.still_billed(self._project)
+
+    def _kept_volumes(self) -> list[Json]:
+        known = self._project.run.record.cloud_notes.get(_VOLUMES)
+        return [each for each in self._project.api.list(_VOLUMES) if each["id"] in known] if known else []
+
+    def _listed(self) -> list[Json]:
+        """Hetzner meters requests, and whoever asks for this has usually just looked."""
+        return servers.listing(self._project) if self._last_listed is None else self._last_listed

@@ -76,7 +76,7 @@ def manifests(project: Project, version: Version, image: str | None, taints: Col
 
 def _environment(project: Project) -> list[dict[str, Any]]:
     options = project.options
-    keys = {"HCLOUD_TOKEN": "token"}
+    keys = {}
     values = {"HCLOUD_LOAD_BALANCERS_LOCATION": options.locations[0]}
     if options.network.enabled:
         keys["HCLOUD_NETWORK"] = "network"
@@ -90,8 +90,13 @@ def _environment(project: Project) -> list[dict[str, Any]]:
     if options.robot_user:
         keys |= {"ROBOT_USER": "robot-user", "ROBOT_PASSWORD": "robot-password"}
         values["ROBOT_ENABLED"] = "true"
-    if endpoint_of(options) != PUBLIC_ENDPOINT:
-        values["HCLOUD_ENDPOINT"] = endpoint_of(options)
+    return environment(project, keys, values)
+
+
+def environment(project: Project, keys: Mapping[str, str], values: Mapping[str, str]) -> list[dict[str, Any]]:
+    """What a container needs to reach the API, and more variables: from `keys` of the secret, and plain `values`."""
+    keys, endpoint = {"HCLOUD_TOKEN": "token", **keys}, endpoint_of(project.options)
+    values = {**values, **({"HCLOUD_ENDPOINT": endpoint} if endpoint != PUBLIC_ENDPOINT else {})}
     secrets = [
         {"name": name, "valueFrom": {"secretKeyRef": {"name": SECRET, "key": key}}} for name, key in keys.items()
     ]

@@ -19,6 +19,10 @@ def name_for(project: Project) -> str:
     return f"{project.cluster.name}-api"
 
 
+def location_for(project: Project) -> str:
+    return project.options.load_balancer.location or project.options.locations[0]
+
+
 def find(project: Project) -> Json | None:
     wanted = project.options.load_balancer
     if not wanted.enabled:
@@ -201,7 +205,7 @@ def _create(project: Project, ports: Mapping[int, int]) -> Json | None:
         "name": name_for(project),
         "load_balancer_type": wanted.type,
         "algorithm": {"type": wanted.algorithm},
-        "location": wanted.location or project.options.locations[0],
+        "location": location_for(project),
         "services": [_service(listen, destination) for listen, destination in ports.items()],
     }
     if identifier := network.required_id(project):

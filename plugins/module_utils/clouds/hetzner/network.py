@@ -5,6 +5,7 @@ from functools import partial
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
 from ...model.errors import Refusal
 from ..refusals import blocked_by
+from . import protection
 from .api import Json
 from .catalogue import Catalogue
 from .project import Project
@@ -39,6 +40,7 @@ def plan(project: Project, catalogue: Catalogue) -> Plan:
     if network and network["ip_range"] != wanted.cidr:
         message = f"slipway_hetzner.network.cidr is {wanted.cidr}, but the network has {network['ip_range']}"
         raise Refusal("FixedSetting", f"{message}; put that back, or destroy the cluster first")
+    result.steps += protection.plan(project, "networks", [network] if network else []).steps
     if network and _has_subnet(network, wanted.subnet):
         return result
     subnet = {"type": "cloud", "ip_range": wanted.subnet, "network_zone": catalogue.network_zone}
@@ -50,9 +52,15 @@ def plan(project: Project, catalogue: Catalogue) -> Plan:
     result.facts["id"] = KNOWN_AFTER_APPLY
     result.add(
         Change("create", "network", project.cluster.name, f"{wanted.cidr} with subnet {wanted.subnet}"),
-        lambda: result.facts.update(id=project.create("networks", body)["id"]),
+        lambda: result.facts.update(id=_create(project, body)["id"]),
     )
     return result
+
+
+def _create(project: Project, body: Json) -> Json:
+    network = project.create("networks", body)
+    project.run.carry_out(protection.plan(project, "networks", [network]))
+    return network
 
 
 def plan_removal(project: Project) -> Plan:
@@ -71,6 +79,8 @@ def _delete(project: Project, network: Json) -> None:
     ]
     if users := [each["name"] for each in attached if each]:
         raise blocked_by(f"network {network['name']}", users)
+    if network["protection"]["delete"]:
+        protection.lift(project, "networks", network["id"], network["name"])
     project.delete("networks", network)
 
 

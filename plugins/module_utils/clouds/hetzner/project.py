@@ -36,6 +36,10 @@ class Project:
     def selector(self) -> str:
         return f"{UID_LABEL}={self.run.record.uid}"
 
+    @property
+    def protected(self) -> bool:
+        return self.run.record.is_protected(self.cluster.protected)
+
     def owns(self, resource: Json) -> bool:
         return bool(resource["labels"].get(UID_LABEL) == self.run.record.uid)
 

@@ -9,7 +9,7 @@ from ...model.errors import Refusal, Rejected, SlipwayError, Unknown
 from ...model.observation import Server
 from ...model.protocols import Order
 from ..together import together
-from . import network, placement
+from . import network, placement, protection
 from .api import HetznerRejected, Json
 from .catalogue import Catalogue
 from .project import POOL_LABEL, Project
@@ -112,8 +112,8 @@ def delete(project: Project, servers: Sequence[Server]) -> None:
             return project.api.write("DELETE", f"/servers/{server.id}")
         except HetznerRejected as error:
             if error.code == "protected":
-                message = f"someone has protected {server.name} from deletion; lift that at Hetzner, and run again"
-                raise Rejected("ServerProtected", message) from None
+                protection.lift(project, "servers", server.id, server.name)
+                return project.api.write("DELETE", f"/servers/{server.id}")
             if error.code != "not_found":
                 raise
             return {}

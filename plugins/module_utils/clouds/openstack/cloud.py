@@ -9,9 +9,11 @@ from ...model.definition import Cluster
 from ...model.errors import Refusal, SlipwayError
 from ...model.goal import PoolGoal
 from ...model.observation import Server
+from ...model.options.addons import Storage
 from ...model.options.pool import Pool
 from ...model.ports import Ports
 from ...model.protocols import Manifest, NodeEnvironment, Order
+from ...model.record import MachineRecord
 from ...model.run import Run
 from ...model.version import Version
 from ..together import together
@@ -29,6 +31,7 @@ from . import (
     quota,
     references,
     servers,
+    storage,
 )
 from .api import FLOATING_IP, GROUP, SERVER, VOLUME
 from .follower import Follower
@@ -166,6 +169,13 @@ class OpenStackCloud:
         plan.steps += attachments.plan_server_groups_removal(self._project, everything=False).steps if shrunk else []
         return plan
 
+    def plan_protection(self) -> Plan:
+        """Nova's lock would also keep volumes from being attached."""
+        return Plan()
+
+    def cost(self, foreseen: Collection[MachineRecord] | None) -> None:
+        return None
+
     def balanced(self) -> frozenset[str] | None:
         if self._options.load_balancer.enabled:
             return octavia.members(self._project, self._ports)
@@ -182,6 +192,9 @@ class OpenStackCloud:
 
     def controller(self, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
         return controller.manifests(self._project, version, image, taints)
+
+    def storage(self, version: Version, options: Storage, taints: Collection[str]) -> list[Manifest]:
+        return storage.manifests(self._project, version, options, taints)
 
     def leftovers(self) -> list[str]:
         project = self._project

@@ -14,7 +14,9 @@ from .project import Project
 
 SECRET = "cloud-config"
 _NAME = "openstack-cloud-controller-manager"
-_FOLDER = "/etc/config"
+FOLDER = "/etc/config"
+MOUNT = {"name": SECRET, "mountPath": FOLDER, "readOnly": True}
+SECRET_VOLUME = {"name": SECRET, "secret": {"secretName": SECRET}}
 # Its releases follow Kubernetes' minor versions.
 _RELEASES = {minor: f"v1.{minor}.0" for minor in range(29, 37)}
 
@@ -28,7 +30,7 @@ def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
             "region": login.region.get_region_name(),
             "application-credential-id": identifier,
             "application-credential-secret": password,
-            "ca-file": login.ca_file and f"{_FOLDER}/ca.crt",
+            "ca-file": login.ca_file and f"{FOLDER}/ca.crt",
         },
         "LoadBalancer": {
             "enabled": "true" if project.api.offers(BALANCER) else "false",
@@ -52,7 +54,7 @@ def manifests(project: Project, version: Version, image: str | None, taints: Col
         "command": [f"/bin/{_NAME}"],
         "args": [
             "--cloud-provider=openstack",
-            f"--cloud-config={_FOLDER}/cloud.conf",
+            f"--cloud-config={FOLDER}/cloud.conf",
             f"--cluster-name={octavia.controller_cluster_name(project)}",
             "--use-service-account-credentials=false",
             # The CNI is an overlay, and needs no routes.
@@ -60,9 +62,9 @@ def manifests(project: Project, version: Version, image: str | None, taints: Col
             "--leader-elect=false",
             "--bind-address=127.0.0.1",
         ],
-        "volumeMounts": [{"name": SECRET, "mountPath": _FOLDER, "readOnly": True}],
+        "volumeMounts": [MOUNT],
     }
-    return controller_manifests(_NAME, container, taints, [{"name": SECRET, "secret": {"secretName": SECRET}}])
+    return controller_manifests(_NAME, container, taints, [SECRET_VOLUME])
 
 
 def _quoted(value: str) -> str:

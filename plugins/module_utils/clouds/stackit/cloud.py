@@ -9,13 +9,26 @@ from ...model.definition import Cluster, variable_of
 from ...model.errors import SlipwayError
 from ...model.goal import PoolGoal
 from ...model.observation import Server
+from ...model.options.addons import Storage
 from ...model.options.pool import Pool
 from ...model.ports import Ports
 from ...model.protocols import Manifest, NodeEnvironment, Order
+from ...model.record import MachineRecord
 from ...model.run import Run
 from ...model.version import Version
 from ..together import together
-from . import bastion, checks, controller, interfaces, load_balancer, network, security_groups, servers, targets
+from . import (
+    bastion,
+    checks,
+    controller,
+    interfaces,
+    load_balancer,
+    network,
+    security_groups,
+    servers,
+    storage,
+    targets,
+)
 from .account import CREDENTIALS_CONDITION
 from .api import BALANCERS
 from .catalogue import Catalogue
@@ -129,6 +142,12 @@ class StackitCloud:
     def plan_upkeep(self, pools: Collection[PoolGoal], *, shrunk: bool) -> Plan:
         return servers.plan_upkeep(self._project)
 
+    def plan_protection(self) -> Plan:
+        return Plan()
+
+    def cost(self, foreseen: Collection[MachineRecord] | None) -> None:
+        return None
+
     def balanced(self) -> frozenset[str] | None:
         if not self._options.load_balancer.enabled:
             return None
@@ -144,6 +163,9 @@ class StackitCloud:
     def controller(self, version: Version, image: str | None, taints: Collection[str]) -> list[Manifest]:
         network_id = network.facts(self._project, self._catalogue).id
         return controller.manifests(self._project, network_id, version, image, taints)
+
+    def storage(self, version: Version, options: Storage, taints: Collection[str]) -> list[Manifest]:
+        return storage.manifests(self._project, version, options, taints)
 
     def leftovers(self) -> list[str]:
         project = self._project

@@ -7,7 +7,7 @@ import yaml
 from ...model.errors import Refusal
 from ...model.protocols import Manifest
 from ...model.version import Version
-from ..controller import NAMESPACE, controller_manifests, release_for, secret_manifest
+from ..controller import config_map_manifest, controller_manifests, release_for, secret_manifest
 from .account import Key, Tokens
 from .api import PUBLIC_ENDPOINTS, StackitApi
 from .project import Project
@@ -16,9 +16,19 @@ SECRET = "stackit-cloud-secret"
 _KEY_FILE = "sa_key.json"
 _CONFIG_MAP = "stackit-cloud-config"
 _NAME = "stackit-cloud-controller-manager"
-_IMAGE = "ghcr.io/stackitcloud/cloud-provider-stackit/cloud-controller-manager"
-_RELEASES = {33: "v1.33.18", 34: "v1.34.11", 35: "v1.35.6", 36: "v1.36.3"}
+REGISTRY = "ghcr.io/stackitcloud/cloud-provider-stackit"
+RELEASES = {33: "v1.33.18", 34: "v1.34.11", 35: "v1.35.6", 36: "v1.36.3"}
 _ENDPOINT_KEYS = {"iaas": "iaasApi", "loadbalancer": "loadBalancerApi"}
+
+# How a container gets its settings and its key. The CSI driver reads the same files.
+CONFIG_FLAG = "--cloud-config=/etc/config/cloud.yaml"
+CONFIG_MOUNT = {"name": "config", "mountPath": "/etc/config", "readOnly": True}
+CONFIG_VOLUME = {"name": "config", "configMap": {"name": _CONFIG_MAP}}
+ACCESS = {
+    "env": [{"name": "STACKIT_SERVICE_ACCOUNT_KEY_PATH", "value": f"/etc/serviceaccount/{_KEY_FILE}"}],
+    "volumeMounts": [CONFIG_MOUNT, {"name": "key", "mountPath": "/etc/serviceaccount", "readOnly": True}],
+}
+VOLUMES: list[Manifest] = [CONFIG_VOLUME, {"name": "key", "secret": {"secretName": SECRET}}]
 
 
 def secret(project: Project, current: Mapping[str, str] | None) -> Manifest:
@@ -34,26 +44,18 @@ def manifests(
     project: Project, network_id: str, version: Version, image: str | None, taints: Collection[str]
 ) -> list[Manifest]:
     container = {
-        "image": image or f"{_IMAGE}:{release_for(version, _RELEASES, 'STACKIT')}",
+        "image": image or f"{REGISTRY}/cloud-controller-manager:{release_for(version, RELEASES, 'STACKIT')}",
         "args": [
             "--cloud-provider=stackit",
-            "--cloud-config=/etc/config/cloud.yaml",
+            CONFIG_FLAG,
             f"--cluster-name={project.cluster.name}",
             "--controllers=cloud-node-controller,cloud-node-lifecycle-controller,service-lb-controller",
             "--leader-elect=false",
             "--webhook-secure-port=0",
         ],
-        "env": [{"name": "STACKIT_SERVICE_ACCOUNT_KEY_PATH", "value": f"/etc/serviceaccount/{_KEY_FILE}"}],
-        "volumeMounts": [
-            {"name": "config", "mountPath": "/etc/config", "readOnly": True},
-            {"name": "key", "mountPath": "/etc/serviceaccount", "readOnly": True},
-        ],
+        **ACCESS,
     }
-    volumes = [
-        {"name": "config", "configMap": {"name": _CONFIG_MAP}},
-        {"name": "key", "secret": {"secretName": SECRET}},
-    ]
-    return [_config_map(project, network_id), *controller_manifests(_NAME, container, taints, volumes)]
+    return [_config_map(project, network_id), *controller_manifests(_NAME, container, taints, VOLUMES)]
 
 
 def _config_map(project: Project, network_id: str) -> Manifest:
@@ -64,12 +66,7 @@ def _config_map(project: Project, network_id: str) -> Manifest:
     place = {"projectId": api.project_id, "region": api.region, **({"apiEndpoints": endpoints} if endpoints else {})}
     # With the cluster's mark on them, destroy finds the load balancers of Services even when the API is dead.
     config = {"global": place, "loadBalancer": {"networkId": network_id, "extraLabels": project.labels}}
-    return {
-        "apiVersion": "v1",
-        "kind": "ConfigMap",
-        "metadata": {"name": _CONFIG_MAP, "namespace": NAMESPACE},
-        "data": {"cloud.yaml": yaml.safe_dump(config)},
-    }
+    return config_map_manifest(_CONFIG_MAP, {"cloud.yaml": yaml.safe_dump(config)})
 
 
 def _wanted(project: Project) -> Key:

@@ -1,0 +1,72 @@
+"""What is refused before anything changes, and what is warned of."""
+
+import pytest
+from ansible_collections.slipway.cluster.plugins.module_utils.model import pki
+from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Health
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import InvalidDefinition
+from ansible_collections.slipway.cluster.plugins.module_utils.model.goal import Goal
+from ansible_collections.slipway.cluster.plugins.module_utils.model.observation import Observation
+from ansible_collections.slipway.cluster.plugins.module_utils.model.options.addons import Addons
+from ansible_collections.slipway.cluster.plugins.module_utils.model.record import KeyPair, Keys, Record
+from ansible_collections.slipway.cluster.plugins.module_utils.tasks.info import expiry_warnings
+from ansible_collections.slipway.cluster.plugins.module_utils.tasks.kubeconfig import KubeconfigOptions
+
+RELEASE = {"name": "shop", "namespace": "shop"}
+REMOTE = RELEASE | {"chart": "shop", "repo": "https://charts.example.com"}
+
+
+@pytest.mark.parametrize(
+    ("charts", "complaint"),
+    [
+        ([RELEASE], "chart is required"),
+        ([REMOTE], "version is required"),
+        ([REMOTE | {"version": "^1.2.0"}], "one version"),
+        ([REMOTE | {"version": 1.2}], "put it in quotes"),
+        ([REMOTE | {"version": "1.2.0", "repo": "https://me:opensesame@charts.example.com"}], "without a password"),
+        ([RELEASE | {"chart": "stable/shop", "version": "1.2.0"}], "needs its repo"),
+        ([RELEASE | {"chart": "a"}, RELEASE | {"chart": "b"}], "listed twice"),
+    ],
+)
+def test_bad_charts(charts, complaint):
+    with pytest.raises(InvalidDefinition, match=complaint) as caught:
+        Addons.parse({"charts": charts})
+    assert "opensesame" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"groups": "developers", "dest": "a"}, "groups needs a user"),
+        ({"lifetime": 600, "dest": "a"}, "lifetime needs a user"),
+        ({"user": "dev"}, "needs dest"),
+        ({"user": " ", "dest": "a"}, "1 to 64 bytes"),
+        ({"user": "dev", "groups": ["ä" * 33], "dest": "a"}, "1 to 64 bytes"),
+        ({"user": "dev", "lifetime": 31 * 86400, "dest": "a"}, "lifetime"),
+    ],
+)
+def test_bad_kubeconfig_options(options, complaint):
+    with pytest.raises(InvalidDefinition, match=complaint):
+        KubeconfigOptions.parse(options)
+
+
+def test_a_missing_chart_or_helm_stops_the_run_and_missing_prices_do_not(hetzner):
+    hetzner.sandbox.inject("error", path="/pricing", status=403, code="forbidden")
+    plan = hetzner.call("machine_pools", check=True)
+    assert not plan.get("failed") and "cost" not in plan and "the cost is not known" in plan["warnings"][0]
+
+    hetzner.define(addons={"charts": [RELEASE | {"chart": "nowhere"}]})
+    assert "cannot read" in hetzner.call("cluster_record")["msg"]
+    assert hetzner.call("cluster_record", env={"PATH": str(hetzner.folder)})["reason"] == "HelmMissing"
+    assert not hetzner.state_folder.exists()
+
+
+@pytest.mark.parametrize(("days", "warned"), [(366, 0), (364, 1), (89, 2), (-1, 2)])
+def test_authorities_get_a_years_notice_and_client_files_90_days(days, warned):
+    keys = Keys(authorities={"server_ca": KeyPair(certificate="", key="")}, tokens={})
+    record = Record(name="prod", uid="0", cloud="hetzner", keys=keys)
+    expiries = dict.fromkeys(("server_ca", "kubeconfig"), (1000 + days) * pki.DAY)
+
+    warnings = expiry_warnings(record, expiries, Goal({}, Health()), Observation(1000 * pki.DAY, ()))
+
+    assert [each.split()[1] for each in warnings] == ["authority", "kubeconfig"][:warned]
+    assert all(("expired" in each) == (days < 0) for each in warnings)
