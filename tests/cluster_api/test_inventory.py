@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 
 import pytest
 import yaml
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.inventory import read_fleet
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.settings import Settings
 
 from tests.cluster_api.manifests import as_yaml, cluster_objects, edit, in_openstack_version, make, write_inventory
 from tests.cluster_api.tools_api import ansible
@@ -107,3 +110,24 @@ def test_a_manifest_creates_a_cluster(pair, tmp_path):
             assert " changed=0 " in run("slipway.cluster.apply", other)
         run("slipway.cluster.destroy", first, "-e", "slipway_confirm=demo")
         assert sandbox.resources() == []
+
+
+def test_the_loop_watches_the_manifests_and_its_runs_find_them(tmp_path):
+    objects = cluster_objects()
+    inventory = write_inventory(tmp_path, objects)
+    settings = Settings.parse({"inventory": str(inventory)})
+    before = read_fleet(settings)
+    objects["Secret"]["stringData"]["hcloud"] = "another"
+    write_inventory(tmp_path, objects)
+
+    assert before.files == [str(tmp_path / "manifests")]
+    assert read_fleet(settings).clusters["demo"].digest != before.clusters["demo"].digest
+    # ansible-rulebook gives each run a copy of the inventory's folder.
+    copy = shutil.copytree(inventory, tmp_path / "run/inventory")
+    listed = ansible("inventory", tmp_path, "-i", copy, "--list", "-e", f"inventory_dir={inventory}").stdout
+    assert json.loads(listed)["clusters"]["hosts"] == ["demo"]
+
+
+def test_an_apply_without_manifests_imports_none_of_this(hetzner):
+    imported = hetzner.plan(PYTHONPROFILEIMPORTTIME="1").text
+    assert "module_utils.tasks.catalogue" in imported and "cluster_api" not in imported
