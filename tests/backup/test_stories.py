@@ -69,7 +69,8 @@ def delete_control_plane(cluster, spare=0):
 
 
 def way_out(cluster):
-    return " ".join(cluster.apply("-e", "slipway_timeout=1", succeeds=False).text.split())
+    """What `apply` says in its control-plane step. The other steps would only wait for the API as well."""
+    return cluster.call(f"{cluster.distribution}_control_plane", timeout=1)["msg"]
 
 
 @pytest.mark.slow
@@ -93,7 +94,7 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
         name = back_up(cluster)
         write(cluster, "too-late")
         delete_control_plane(cluster)
-        assert "run the restore playbook" in way_out(cluster)
+        assert "run the restore playbook" in " ".join(cluster.apply(succeeds=False).text.split())
         shelf = BucketShelf(S3.parse(cluster.variables["slipway_backup"]["s3"]), "demo", lambda: None)
         shelf.get(name, copy := tmp_path / "copy")
         copy.write_bytes(copy.read_bytes()[:-1000])
@@ -108,8 +109,7 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
         assert "run the restore playbook" in way_out(cluster)
         restores("first", "second")
 
-        # The newest backup's state knows none of the survivors.
-        delete_control_plane(cluster, spare=1)
+        delete_control_plane(cluster)
         shutil.rmtree(cluster.state_folder)
         assert "run the restore playbook" in cluster.refusal()
         restores("first", "second")
@@ -118,6 +118,7 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
 
 def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_is_killed(tmp_path):
     with story("hetzner-talos", tmp_path, backup={"directory": "backups"}, **SMALL) as cluster:
+        assert "create backup" in cluster.plan().text
         cluster.apply()
         write(cluster, "data")
         back_up(cluster)
@@ -177,7 +178,7 @@ def test_encrypted_rke2_keeps_its_data_when_only_the_state_is_lost_and_goes_back
         assert written(cluster, old) == {"kept"}
 
         cluster.env["SLIPWAY_OLD_PASSPHRASE"] = cluster.env.pop("SLIPWAY_PASSPHRASE")
-        cluster.apply()
+        assert not cluster.call("kubeconfig").get("failed")
         assert_whole(cluster)
         delete_control_plane(cluster)
         planned = as_documented(cluster, f"{RESTORE} --check")

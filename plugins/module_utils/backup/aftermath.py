@@ -32,7 +32,7 @@ def settle(parts: Parts, api: KubernetesApi) -> list[Wait]:
 
     workers = {name for name, each in run.record.machines.items() if not each.control_plane}
     running = workers & {name for name, server in parts.cloud.servers().items() if server.state == "running"}
-    patience = run.clock.now() + parts.goal.health.startup_timeout
+    patience = run.clock.now() + parts.goal.health.unhealthy_after
     silent = _until(parts, min(run.deadline, patience), silent_workers)
     if run.clock.now() < patience:
         return silent

@@ -1,5 +1,6 @@
 """A backup as one file: a ZIP of the state and etcd's snapshot, sealed if there is a passphrase."""
 
+import errno
 import hashlib
 import shutil
 import zipfile
@@ -95,6 +96,11 @@ def _opened(name: str, file: Path) -> Iterator[zipfile.ZipFile]:
     # zipfile raises RuntimeError for flags and methods that it does not know.
     except (zipfile.BadZipFile, zlib.error, LookupError, EOFError, ValueError, RuntimeError):
         raise damaged(name, "the file is cut short or damaged") from None
+    except OSError as error:
+        # A damaged offset can point before the start of the file.
+        if error.errno != errno.EINVAL:
+            raise
+        raise damaged(name, "the file is damaged") from None
 
 
 def _extract(archive: zipfile.ZipFile, member: str, target: Path) -> None:

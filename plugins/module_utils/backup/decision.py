@@ -38,6 +38,7 @@ def decide(run: Run, library: Library, parts_for: PartsFor, request: Request, *,
     nodes = _probe(parts.run) if has_state else None
     carries_on = begun is not None and _means_the_same(request, begun)
     if carries_on and restoring.serves_again(run.record) and nodes is not None:
+        run.say("the data is restored already; carrying on with the rest of that restore")
         return run.record
     wanted = request.backup or (begun.backup if begun and run.record.awaits_restore else None)
     uid = run.record.uid if has_state else _uid_at_cloud(parts)

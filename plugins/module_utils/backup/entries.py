@@ -1,6 +1,7 @@
 """What is on a shelf, as the files' names tell it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,7 +9,7 @@ from ..model.clock import timestamp
 from ..model.errors import Refusal
 from ..model.options.base import suggestion
 
-_OURS = re.compile(r"(?P<time>\d{4}[01]\d[0-3]\dT[0-2]\d[0-5]\d[0-5]\dZ)-(?P<owner>[0-9a-f]{8})\.backup")
+_OURS = re.compile(r"(?P<time>\d{8}T\d{6}Z)-(?P<owner>[0-9a-f]{8})\.backup")
 _SCHEDULED = re.compile(r"scheduled-(?P<owner>[0-9a-f]{8})/[^/]+-(?P<time>\d{10})(\.zip)?")
 
 
@@ -39,7 +40,8 @@ def entries_among(names: list[str]) -> list[Entry]:
     found = []
     for name in names:
         if match := _OURS.fullmatch(name):
-            found.append(Entry(datetime.fromisoformat(match["time"]).timestamp(), name, match["owner"], False))
+            with suppress(ValueError):
+                found.append(Entry(datetime.fromisoformat(match["time"]).timestamp(), name, match["owner"], False))
         elif match := _SCHEDULED.fullmatch(name):
             found.append(Entry(float(match["time"]), name, match["owner"], True))
     return sorted(found)

@@ -47,3 +47,10 @@ def _take(session: Session[Definition], library: Library) -> str:
 def converge_control_plane(session: Session[Definition]) -> list[Wait]:
     recovery = registry.recovery_for(session.cluster, session.run, session.api)
     return converge_with_backups(session.parts, recovery, Applier(session.api, session.run))
+
+
+def check_settings(session: Session[Definition]) -> None:
+    """Only a new cluster needs the place to answer: an outage there must not stop healing."""
+    library = Library(session.cluster, session.run)
+    if not session.has_state:
+        library.entries()

@@ -74,5 +74,8 @@ def _recover(session: Session[Definition], intent: Restore) -> None:
         raise Unknown("Unfinished", message)
     library.clear_staged()
     intent.finished = True
+    if intent.backup != entries.choose(library.entries(), None, run.record.uid, library.shelf.location()).name:
+        # The newest backup holds what has just been undone, so the next apply takes another.
+        run.record.backups = {}
     if intent.endpoint != run.endpoint:
         run.warn(f"the endpoint is now {run.endpoint[0]}; hand out the new kubeconfig")

@@ -1,0 +1,194 @@
+"""The restore's decisions and its order of steps, in memory."""
+
+import json
+import shutil
+from contextlib import suppress
+from itertools import count
+
+import pytest
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Rejected, SlipwayError, Unknown
+
+from tests.backup.world import Site
+from tests.support.harness import interrupt_at
+from tests.support.world import Killed
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path).created()
+
+
+def assert_refused(site, reason, **options):
+    before = site.store.text, list(site.world.log)
+    with pytest.raises(SlipwayError, check=lambda error: error.reason == reason):
+        site.restore(**options)
+    assert (site.store.text, site.world.log) == before
+
+
+def assert_restored(site, data, **options):
+    assert site.restore(**options) == set()
+    assert site.world.data == data
+    site.assert_converged()
+
+
+@pytest.mark.parametrize(
+    ("lost", "state_too", "failure"),
+    [
+        (2, True, Killed),
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in [(0, False, Killed), (3, False, Unknown)]),
+    ],
+)
+def test_a_restore_that_is_cut_short_at_any_write_is_finished_by_the_next(tmp_path, lost, state_too, failure):
+    for moment in count():
+        site = Site(tmp_path / str(moment), workers={"w": {"replicas": 1}}).created()
+        site.back_up("wanted")
+        workers, old = site.names("w"), set(site.names("control-plane"))
+        site.lose(lost)
+        site.store.text = None if state_too else site.store.text
+        interrupt_at(site.world, moment, failure)
+        interrupt, moments = site.world.on_write, []
+        site.world.on_write = lambda *write, note=moments.append, then=interrupt: (note(write), then(*write))
+        with suppress(Killed, Unknown):
+            site.restore(rollback=not lost)
+        site.world.on_write = lambda *_: None
+
+        assert_restored(site, "wanted", rollback=not lost)
+        assert site.names("w") == workers and old.isdisjoint(site.names("control-plane"))
+        assert len(site.world.snapshots) == 1, "the data was restored twice"
+        if len(moments) <= moment:
+            break
+    assert moment > 30
+
+
+def test_nothing_else_acts_on_a_half_restored_cluster(site):
+    site.back_up("wanted")
+    site.lose(3)
+    interrupt_at(site.world, 1, Killed)
+    with pytest.raises(Killed):
+        site.restore()
+
+    with pytest.raises(SlipwayError, match="run the restore playbook again"):
+        site.apply()
+    assert site.world.log == []
+
+
+@pytest.mark.parametrize("state_too", [False, True])
+def test_a_truncated_backup_and_another_clusters_are_refused(site, tmp_path, state_too):
+    name = site.back_up("wanted")
+    other = Site(tmp_path / "other").created()
+    other.store.text = json.dumps(json.loads(other.store.text) | {"uid": "b" * 32})
+    theirs = other.back_up("theirs")
+    site.lose(2)
+    site.store.text = None if state_too else site.store.text
+    whole = (site.shelf / name).read_bytes()
+
+    (site.shelf / name).write_bytes(whole[: len(whole) // 2])
+    assert_refused(site, "BackupDamaged")
+    shutil.copy(other.shelf / theirs, site.shelf / name)
+    assert_refused(site, "ForeignBackup")
+    (site.shelf / name).rename(site.shelf / theirs)
+    assert_refused(site, "ForeignBackup")
+    assert_refused(site, "ForeignBackup", source=theirs)
+    assert_refused(site, "BackupMissing", source=name)
+
+    (site.shelf / name).write_bytes(whole)
+    assert_restored(site, "wanted")
+
+
+def test_every_check_comes_before_the_first_write(site):
+    assert_refused(site, "BackupMissing")
+    site.back_up("wanted")
+    assert_refused(site, "NotConfirmed", confirm="cc")
+    assert_refused(site, "ClusterWorking")
+    for name in site.names("control-plane")[:2]:
+        site.world.strike(name, "stop")
+    assert_refused(site, "ClusterStopped")
+    site.lose(2)
+    for version in ("v1.32.0", "v1.35.0"):
+        assert_refused(site.define(version=version), "VersionSkew")
+    site.define(version="v1.33.0").world.retired_images.add("linux")
+    with pytest.raises(Rejected, match="retired"):
+        site.restore()
+    assert site.world.log == [] and site.store.load().restore is None
+
+
+def test_an_upgrade_is_undone_with_the_backup_from_before_it(site):
+    before = site.back_up("old")
+    assert site.define(version="v1.34.0").apply() == set()
+    site.back_up("new")
+
+    assert_restored(site.define(version="v1.33.0"), "old", rollback=True, source=before)
+
+
+@pytest.mark.parametrize("state_too", [False, True])
+def test_workers_that_came_or_went_after_the_backup_are_put_right(site, state_too):
+    site.back_up("wanted")
+    gone, *kept = site.names("w")
+    site.world.strike(gone, "vanish")
+    assert site.apply() == set()
+    (late,) = set(site.names("w")) - set(kept)
+    site.lose(3)
+    site.store.text = None if state_too else site.store.text
+
+    assert_restored(site, "wanted")
+    assert set(kept) < set(site.names("w")) and late not in site.names("w")
+
+
+def test_a_working_cluster_gets_back_only_its_state_however_old_that_is(site):
+    site.back_up("old")
+    assert site.define(version="v1.34.0").apply() == set()
+    site.store.text = None
+
+    assert_restored(site, "written later")
+    assert site.world.snapshots == {}
+
+
+def test_workers_that_know_only_old_addresses_are_replaced(site):
+    site.back_up("wanted")
+    workers, site.world.joins_by_address = set(site.names("w")), True
+    site.lose(3)
+
+    assert_restored(site, "wanted")
+    assert workers.isdisjoint(site.names("w"))
+
+
+def test_a_founder_that_never_comes_up_gives_way_to_another_backup(site):
+    earlier = site.back_up("earlier")
+    site.back_up("newest")
+    site.lose(3)
+    with pytest.raises(Unknown, match="run it again"):
+        site.define(control_plane={"image": "never-boots"}, timeout=10).restore()
+
+    assert_restored(site.define(control_plane={"image": "linux"}, timeout=600), "earlier", source=earlier)
+
+
+def test_apply_takes_a_first_backup_and_one_before_each_upgrade(site):
+    assert site.converge_control_plane() == ([], [("create", "backup")])
+    assert site.converge_control_plane() == ([], [])
+    for upgrade in ({"version": "v1.33.1"}, {"control_plane": {"image": "newer"}}):
+        waits, changes = site.define(**upgrade).converge_control_plane()
+        assert waits == [] and changes[:2] == [("create", "backup"), ("create", "machine")]
+        assert changes.count(("create", "backup")) == 1
+
+
+def test_an_upgrade_waits_for_its_backup_and_a_bad_snapshot_pushes_none_out(site):
+    name, machines = site.define(backup={"keep": 1}).back_up("good"), site.names("control-plane")
+    site.world.cuts_snapshots = True
+    site.world.strike(machines[0], "stop")
+
+    (wait,), _ = site.define(version="v1.34.0").converge_control_plane()
+
+    assert wait.reason == "SnapshotFailed" and site.names("control-plane") == machines
+    assert site.written("start") and [path.name for path in site.shelf.iterdir()] == [name]
+
+
+def test_retention_removes_only_this_clusters_oldest(site):
+    first = site.define(backup={"keep": 2}).back_up("first")
+    others = {"notes.txt", "20200101T000000Z-bbbbbbbb.backup", "20209999T000000Z-00000000.backup"}
+    for name in others:
+        shutil.copy(site.shelf / first, site.shelf / name)
+
+    newest = {site.back_up("second"), site.back_up("third")}
+
+    assert {path.name for path in site.shelf.iterdir()} == newest | others
+    assert all((site.shelf / name).stat().st_mode & 0o077 == 0 for name in newest)
