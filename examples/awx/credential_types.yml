@@ -13,6 +13,10 @@ controller_credential_types:
           help_text: With its CA and token inline. Leave it empty to use the service account of the job's pod.
           secret: true
           multiline: true
+        - id: passphrase
+          label: Passphrase
+          help_text: Encrypts the state and backups. Nothing can be recovered without it.
+          secret: true
       required: [state_namespace]
     injectors:
       file:
@@ -20,6 +24,7 @@ controller_credential_types:
       env:
         SLIPWAY_STATE_NAMESPACE: !unsafe "{{ state_namespace }}"
         SLIPWAY_STATE_KUBECONFIG: !unsafe "{{ tower.filename if kubeconfig else '' }}"
+        SLIPWAY_PASSPHRASE: !unsafe "{{ passphrase }}"
 
   - name: Slipway Hetzner
     description: A Hetzner Cloud project

@@ -113,6 +113,42 @@ controller_templates:
           type: text
           required: false
 
+  - name: Slipway backup
+    description: Back clusters up
+    playbook: backup.yml
+    <<: *every_template
+    survey_spec:
+      name: Backup
+      description: ""
+      spec: [*which_clusters]
+
+  - name: Slipway restore
+    description: Replace a lost control plane from a backup
+    playbook: restore.yml
+    <<: *every_template
+    survey_spec:
+      name: Restore
+      description: ""
+      spec:
+        - question_name: Cluster to restore
+          question_description: Its exact name.
+          variable: slipway_confirm
+          type: text
+          required: true
+          min: 1
+        - question_name: Backup
+          question_description: Its name. By default, the newest.
+          variable: slipway_from
+          type: text
+          required: false
+        - question_name: Roll back a cluster that works
+          question_description: All that was written since the backup is lost.
+          variable: slipway_rollback
+          type: multiplechoice
+          choices: ["no", "yes"]
+          required: true
+          default: "no"
+
   - name: Slipway reconcile
     description: One short run, as the loop asks for it
     playbook: reconcile.yml

@@ -190,3 +190,10 @@ def test_a_plain_run_imports_none_of_it():
     assert any(name.endswith("tasks.catalogue") for name in loaded)
     parts = ("minio", "module_utils.backup", "seal", "restor", "rke2.recovery", "talos.recovery")
     assert [name for name in loaded if any(part in name for part in parts)] == []
+
+
+def test_a_new_cluster_with_an_unusable_bucket_is_refused_before_its_first_write(hetzner, s3):
+    hetzner.sandbox.env["S3_URL"] = f"https://{s3.endpoint}"
+    result = hetzner.define(backup={"s3": s3.new_bucket() | {"bucket": "no-such"}}).call("cluster_record")
+
+    assert result["reason"] == "BackupUnreachable" and not hetzner.state_folder.exists()

@@ -80,7 +80,12 @@ def _describe(session: Session[Definition]) -> Result:
     }
     endpoint = "https://{}:{}".format(*record.endpoint) if record.endpoint else None
     protected = record.is_protected(session.cluster.protected)
-    states = {"paused": session.cluster.paused, "protected": protected, "deleting": record.deleting}
+    states = {
+        "paused": session.cluster.paused,
+        "protected": protected,
+        "deleting": record.deleting,
+        "half restored": record.awaits_restore,
+    }
     flags = "".join(f" ({word})" for word, holds in states.items() if holds)
     title = f"{endpoint or 'no endpoint yet'}{flags}"
     cost = cost_of(session)

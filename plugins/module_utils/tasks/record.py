@@ -49,6 +49,10 @@ def _begin(session: Session[Definition]) -> Result:
     check_addons(session)
     for version in (oldest_control_plane_version(session.parts), session.parts.goal.control_plane.version):
         session.cloud.controller(version, definition.addons.cloud_controller_image, ())
+    if definition.backup:
+        from .backup import check_settings
+
+        check_settings(session)
     session.continues = False
     session.admit()
     run.record.status.unfinished, run.record.status.requeue_at = {}, None

@@ -1,0 +1,3 @@
+---
+- name: Slipway backup
+  ansible.builtin.import_playbook: slipway.cluster.backup

@@ -1,0 +1,3 @@
+---
+- name: Slipway restore
+  ansible.builtin.import_playbook: slipway.cluster.restore
