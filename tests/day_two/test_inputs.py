@@ -11,6 +11,9 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.record impor
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.info import expiry_warnings
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.kubeconfig import KubeconfigOptions
 
+from tests.day_two.manual import shell
+from tests.support.hetzner import build, only
+
 RELEASE = {"name": "shop", "namespace": "shop"}
 REMOTE = RELEASE | {"chart": "shop", "repo": "https://charts.example.com"}
 
@@ -70,3 +73,23 @@ def test_authorities_get_a_years_notice_and_client_files_90_days(days, warned):
 
     assert [each.split()[1] for each in warnings] == ["authority", "kubeconfig"][:warned]
     assert all(("expired" in each) == (days < 0) for each in warnings)
+
+
+def test_the_inventory_reads_encrypted_state_and_builds_groups(hetzner):
+    build(hetzner.define(passphrase="correct horse battery"), servers=True)
+    # The harness cannot read the endpoint from an encrypted state.
+    hetzner.endpoints.add(only(hetzner, "load_balancers")["public_net"]["ipv4"]["ip"])
+    (hetzner.folder / "vault").write_text("swordfish")
+    secret = shell(hetzner, "ansible-vault encrypt_string --vault-id vault 'correct horse battery' 2>/dev/null")
+    source = "plugin: slipway.cluster.machines\nclusters: demo\nkeyed_groups: [{key: machine_type, prefix: type}]\n"
+
+    def graph(more):
+        (hetzner.folder / "machines.yml").write_text(source + more)
+        return " ".join(
+            shell(hetzner, "ansible-inventory -i machines.yml --vault-id vault --graph type_cx33 || :").split()
+        )
+
+    assert min(hetzner.servers()) in graph(f"passphrase: {secret}")
+    assert "did you mean 'passphrase'" in graph("passphrse: x")
+    named = f"slipway_replace={min(hetzner.servers())}"
+    assert "Check the definition" in hetzner.run("replace", "-e", named, "--check").text
