@@ -33,6 +33,8 @@ def story(request, tmp_path_factory):
         env = Cluster(sandbox, pair, folder).env
         objects = cluster_objects(pair, env=env)
         del env["HCLOUD_TOKEN"]
+        if specs:
+            env |= {"SLIPWAY_STATE_NAMESPACE": "slipway", "SLIPWAY_STATE_KUBECONFIG": tools.account}
         inventory = write_inventory(folder, manifests=[], kubeconfig=tools.account, namespace=tools.namespace)
         with Rulebook(inventory, env) as loop:
             control_plane = next(kind for kind in objects if kind.endswith("ControlPlane"))
@@ -68,7 +70,8 @@ def whole(story):
 def assert_nothing_is_left(story, *kept):
     assert story.sandbox.resources() == []
     assert story.tools.names(EVERYTHING) == [*kept]
-    assert list((story.sandbox.directory / "state").iterdir()) == []
+    assert list(story.sandbox.directory.glob("state/*")) == []
+    assert story.tools.names("secrets,leases", "--namespace=slipway") == []
 
 
 def test_apply_wait_and_read_the_kubeconfig(story):

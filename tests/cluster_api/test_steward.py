@@ -19,8 +19,8 @@ from ansible_collections.slipway.cluster.plugins.module_utils.store.locking impo
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.declared import LiveSource
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.live import LiveObjects
 
-from tests.cluster_api.manifests import cluster_objects, edit, translated
-from tests.cluster_api.tools_api import EVERYTHING, Tools
+from tests.cluster_api.manifests import cluster_objects, edit, secret, translated, write_inventory
+from tests.cluster_api.tools_api import EVERYTHING, Tools, ansible
 from tests.support.cluster import EXAMPLES, eventually
 from tests.support.state_api import running_state_api
 
@@ -78,7 +78,7 @@ class Loop:
             self.live.refresh()
             for name, each in self.live.clusters.items():
                 self.live.tend(name, Progress(revision=revision_of(each, self.live.objects), failure=self.failure))
-            with suppress(KeyError):
+            with suppress(KeyError, TypeError):
                 return condition()
 
         eventually(turn, "the objects")
@@ -186,14 +186,36 @@ def test_a_cluster_that_never_began_goes_although_its_runs_fail(loop):
     assert loop.objects_of("typo") == ["secret/typo-cloud"]
 
 
-def test_a_name_alone_does_not_take_over_a_cluster(loop):
+def test_a_name_alone_does_not_take_over_a_cluster(loop, hetzner):
     loop.save("prod", record := record_of("prod"))
     loop.apply(cluster_objects(name="prod"))
     loop.until(lambda: loop.reason("prod") == "NameTaken")
     assert "finalizers" not in loop.tools.get("cluster/prod")["metadata"]
+    folder = loop.tools.folder
+    hetzner.endpoints.add(loop.tools.address)
+    inventory = write_inventory(folder, manifests=[], kubeconfig=loop.tools.account, namespace=loop.tools.namespace)
+    refused = ansible("playbook", folder, "-i", inventory, "slipway.cluster.apply", "--limit=prod", env=hetzner.env)
+    assert refused.returncode and "has no finalizer" in refused.stdout and hetzner.sandbox.requests() == []
 
     loop.tools.kubectl("annotate", "cluster/prod", f"slipway.cluster/uid={record.uid}")
     loop.until(lambda: loop.reason("prod") == "Ready")
+
+
+def test_a_secret_is_held_for_as_long_as_any_cluster_refers_to_it(loop):
+    for name in ("one", "two"):
+        objects = edit(cluster_objects(name=name), "HetznerCluster", "sshKeys.rescueSecretRef.name", "rescue")
+        loop.apply(objects | {"rescue": secret("rescue", key="s3cret")})
+    loop.until(lambda: len(loop.find("Secret", "rescue")["metadata"]["finalizers"]) == 2)
+
+    loop.tools.kubectl("patch", "hetznercluster/one", "--type=merge", "-p", '{"spec": {"sshKeys": null}}')
+
+    loop.until(lambda: loop.find("Secret", "rescue")["metadata"]["finalizers"] == ["slipway.cluster/two"])
+
+
+def test_a_control_plane_scales(loop):
+    loop.running("wide")
+    loop.tools.kubectl("scale", "rke2controlplane/wide", "--replicas=3")
+    loop.until(lambda: loop.find("Cluster", "wide")["status"]["controlPlane"]["desiredReplicas"] == 3)
 
 
 def closed(schema):

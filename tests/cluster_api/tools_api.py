@@ -27,6 +27,7 @@ class Tools:
 
     def __init__(self, api, folder):
         self.folder = folder
+        self.address = api.address
         files = {"client-certificate-data": api.admin.certificate, "client-key-data": api.admin.key}
         self.admin = api.kubeconfig({key: encoded(path.read_text()) for key, path in files.items()})
         for name in ("clusters", "slipway"):

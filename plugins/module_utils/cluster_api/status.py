@@ -240,7 +240,7 @@ class Report:
 
     def _desired(self, pools: Iterable[str]) -> int:
         wanted = [self._definition(pool).get("replicas", len(self._machines(pool))) for pool in pools]
-        return sum(each for each in wanted if isinstance(each, int))
+        return sum(int(each) for each in wanted if str(each).isdecimal())
 
     def _machines(self, pool: str) -> list[MachineRecord]:
         return [each for each in self.record.machines.values() if each.pool == pool] if self.record else []

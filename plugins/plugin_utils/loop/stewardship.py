@@ -1,6 +1,7 @@
 """The loop's dealings with live Cluster API objects. What that takes is imported only if there are any."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from .declared import LiveSource
 if TYPE_CHECKING:
     from .live import LiveObjects
 
+_LONGEST_TURN = 1.0
+
 log = logging.getLogger("slipway")
 
 
@@ -20,6 +23,7 @@ class Stewardship:
         self._store_of = store_of
         self._now = now
         self._namespaces: dict[LiveSource, LiveObjects] = {}
+        self._round: deque[str] = deque()
         self._running: dict[str, str] = {}
         self._ended: dict[str, tuple[str, str | None]] = {}
 
@@ -40,10 +44,14 @@ class Stewardship:
         return {repr(source): each.stamp for source, each in self._namespaces.items()}
 
     def clusters(self) -> Iterator[tuple[str, "LiveObjects"]]:
-        """Of two with one name, neither may take the other's state for its own."""
-        for each in self._namespaces.values():
-            others = [other for other in self._namespaces.values() if other is not each]
-            yield from ((name, each) for name in each.clusters if not any(name in one.clusters for one in others))
+        """For one turn. A fleet that arrives at once takes several, so that runs keep starting meanwhile."""
+        namespaces, until = self._namespaces.values(), self._now() + _LONGEST_TURN
+        self._round = self._round or deque(name for each in namespaces for name in each.clusters)
+        while self._round and self._now() < until:
+            name = self._round.popleft()
+            # Of two with one name, neither may take the other's state for its own.
+            if len(homes := [each for each in namespaces if name in each.clusters]) == 1:
+                yield name, homes[0]
 
     def note_start(self, name: str, revision: str | None) -> None:
         if revision:
