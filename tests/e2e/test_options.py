@@ -103,6 +103,16 @@ class TestOptions:
         succeeded(cluster.define(hetzner={"cluster_token": second}).call("addons"))
         assert controller_secret(cluster)["token"] == second
 
+    def test_a_machine_whose_scheduler_does_not_run_is_not_ready(self, cluster):
+        (machine,) = cluster.machines("control-plane")
+        metadata = {"name": f"kube-scheduler-{machine}", "labels": {"tier": "control-plane"}}
+        stuck = {"nodeSelector": {"no": "where"}, "containers": [{"name": "scheduler", "image": "scheduler"}]}
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": stuck}
+        cluster.kubectl("create", "-n", "kube-system", "-f", "-", stdin=pod)
+
+        assert f"{machine}: its kube-scheduler is not Ready" in cluster.call("rke2_control_plane", timeout=1)["msg"]
+        cluster.kubectl("delete", "-n", "kube-system", "-f", "-", stdin=pod)
+
     def test_kubeconfig_is_reissued_before_it_expires(self, cluster):
         state, path = cluster.state, cluster.state_folder / "kubeconfig"
         issued = time.time() - 0.6 * pki.YEAR

@@ -110,6 +110,16 @@ def test_rule_4_resources_without_state_are_refused_and_the_advice_works(hetzner
     assert hetzner.sandbox.resources() == []
 
 
+def test_rule_4_removing_the_workers_spares_a_control_plane_that_the_state_does_not_know(hetzner):
+    uid = build(hetzner, servers=True).state["uid"]
+    control_plane = hetzner.machines("control-plane")
+    shutil.rmtree(hetzner.state_folder)
+
+    succeeded(hetzner.call("machine_pools", state="absent", confirm="demo", uid=uid))
+
+    assert sorted(hetzner.servers()) == sorted(control_plane)
+
+
 def test_rule_4_unreadable_state_is_never_replaced(hetzner):
     path = build(hetzner).state_folder / "state.json"
     path.write_text(path.read_text()[:100])
@@ -184,8 +194,7 @@ def test_rule_11_secrets_stay_put(hetzner):
                 assert [
                     each for each in (keys["tokens"]["server"], "bucket-secret", *private) if each in user_data
                 ] == []
-            else:
-                assert "to 169.254.169.254 prohibit" in " ".join(yaml.safe_load(user_data)["bootcmd"])
+            assert "to 169.254.169.254 type prohibit" in " ".join(yaml.safe_load(user_data)["bootcmd"])
 
 
 def test_rule_12_nodes_admit_nothing_from_their_first_moment(hetzner):
@@ -212,6 +221,13 @@ def test_rule_13_a_lost_endpoint_stops_the_run_unless_it_is_a_name(hetzner, host
     else:
         assert result["reason"] == "EndpointLost"
         assert listed(hetzner, "load_balancers") == []
+
+
+def test_rule_13_an_address_in_front_of_the_load_balancer_is_no_lost_endpoint(hetzner):
+    address = hetzner.sandbox.env["HCLOUD_ENDPOINT"].split("/")[2].partition(":")[0]
+    build(hetzner.define(endpoint={"host": address}), servers=True)
+
+    assert not succeeded(hetzner.call("hetzner_load_balancer"))["changed"]
 
 
 def test_rule_14_destroy_ignores_the_definition_keeps_volumes_and_names_a_blocker(hetzner):

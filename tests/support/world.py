@@ -101,7 +101,9 @@ class World:
 
     @property
     def api_answers(self):
-        return self.has_quorum and any(host.votes and host.id in self.targets for host in self.voters)
+        return self.has_quorum and any(
+            host.votes and host.id in self.targets and host.image != "no-api" for host in self.voters
+        )
 
     def _join(self, host):
         if host.founder and not host.was_voter:
@@ -264,6 +266,7 @@ class World:
                 since=host.down_since or host.up_since,
                 control_plane=host.pool == "control-plane",
                 cordoned=host.cordoned,
+                failing_components=("kube-apiserver",) if host.image == "no-api" else (),
                 marks=host.marks,
             )
             for host in self.hosts.values()

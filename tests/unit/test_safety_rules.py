@@ -3,6 +3,7 @@
 Those that need a cloud's API or a playbook are in tests/modules/test_safety_rules.py.
 """
 
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -229,6 +230,23 @@ def test_rule_7_healing_has_a_brake(crashed, deleted):
     assert len(harness.written("delete")) == deleted
 
 
+@pytest.mark.parametrize("pool", [CONTROL_PLANE, "w"])
+def test_rule_7_a_server_that_the_cloud_refuses_to_start_is_replaced(pool):
+    harness = Harness().created()
+    (stopped,) = strike(harness, pool, "stop")
+
+    def refuse(servers):
+        raise Rejected("CloudRejected", "no capacity")
+
+    harness.world.start_servers = refuse
+    for _ in range(3):
+        harness.apply()
+        harness.world.sleep(300)
+
+    assert harness.written("delete") == [("delete", stopped)]
+    harness.assert_converged()
+
+
 def test_rule_7_repeated_failures_back_off():
     harness = Harness().created().define(workers={"w": {"image": "never-boots"}})
     attempts = []
@@ -269,6 +287,47 @@ def test_rule_8_a_budget_holds_a_live_node_for_good_and_a_dead_one_for_a_while()
     assert harness.written("delete") == [("delete", dead)]
 
     assert harness.define(workers={"w": {"drain_timeout": 60}}).apply() == set()
+
+
+def test_rule_8_a_node_that_is_briefly_not_ready_does_not_override_a_budget():
+    harness = Harness().created()
+    world, nodes = harness.world, harness.world.nodes
+    world.blocked_drains = True
+    harness.define(workers={"w": {"replicas": 2}}).apply()
+    blip = world.time
+    world.nodes = lambda: {
+        name: replace(node, ready=False, since=blip) if node.cordoned and world.time < blip + 5 else node
+        for name, node in nodes().items()
+    }
+
+    assert harness.apply() == {"DrainBlocked"}
+    assert harness.written("delete") == []
+
+
+def test_rule_5_one_failed_probe_does_not_remove_a_draining_member():
+    harness = Harness().created()
+    world, drain, members = harness.world, harness.world.drain, harness.world.members
+    world.drain = lambda node, dead: ["a budget"] if node.cordoned else drain(node, dead=dead)
+    harness.define(control_plane={"type": "large"}).apply()
+    blip = world.time
+    world.members = lambda machines: [
+        replace(each, fault="is slow") if world.hosts[each.node_name].cordoned and world.time < blip + 2 else each
+        for each in members(machines)
+    ]
+
+    assert harness.apply() == {"DrainBlocked"}
+    assert harness.written("remove member") == []
+
+
+def test_rule_6_no_old_machine_goes_for_one_whose_api_server_does_not_run():
+    harness = Harness().created()
+    old = harness.names(CONTROL_PLANE)
+
+    assert "MachinesNeverJoin" in harness.define(control_plane={"image": "no-api"}).apply()
+    assert harness.names(CONTROL_PLANE) == old
+
+    assert harness.define(control_plane={"image": "linux"}).apply() == set()
+    harness.assert_converged()
 
 
 @pytest.mark.parametrize(

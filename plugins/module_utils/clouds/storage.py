@@ -114,7 +114,7 @@ def _node_pod(driver: Driver, image: str) -> dict[str, Any]:
     return {
         "automountServiceAccountToken": False,
         "priorityClassName": "system-node-critical",
-        # It learns its server's ID from the metadata service, which control-plane machines keep from other pods.
+        # It learns its server's ID from the metadata service, which machines keep from other pods.
         "hostNetwork": True,
         "tolerations": [{"operator": "Exists"}],
         **({"affinity": only_on(*driver.node_rules)} if driver.node_rules else {}),

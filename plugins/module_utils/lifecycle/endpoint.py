@@ -13,7 +13,9 @@ def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
     record, address = run.record, balancer.facts["address"]
     if wanted.host is None and address is None:
         raise InvalidDefinition("slipway_endpoint.host: is required, as no load balancer gives a public address")
-    lost = record.endpoint and address and record.endpoint[0] not in (_name_in(wanted), address)
+    # A name, or an address of the user's in front of ours, can be pointed at a new load balancer.
+    movable = record.endpoint_is_in_front or (wanted.host and not wanted.address)
+    lost = record.endpoint and address and record.endpoint[0] != address and not movable
     if record.endpoint and lost and record.machines and not record.awaits_restore:
         raise Refusal(
             "EndpointLost",
@@ -32,11 +34,6 @@ def establish(run: Run, wanted: Endpoint, balancer: Plan) -> None:
     balancer.facts["endpoint"] = f"https://{host}:{wanted.port}"
     if record.awaits_restore and record.endpoint != (host, wanted.port):
         record.give_up_control_plane("the endpoint has changed")
-    if not run.read_only:
-        record.endpoint = (host, wanted.port)
+    if not run.read_only and record.endpoint != (host, wanted.port):
+        record.endpoint, record.endpoint_is_in_front = (host, wanted.port), host != balancer.facts["address"]
     run.set_condition(CONDITION, True)
-
-
-def _name_in(endpoint: Endpoint) -> str | None:
-    """A name can be pointed at a new load balancer; an address cannot."""
-    return None if endpoint.address else endpoint.host

@@ -110,7 +110,7 @@ class Observer:
         if record.control_plane and cluster.founded_at and served and not cluster.awaits_restore:
             cluster.newest_minor = max(cluster.newest_minor, machine.version.minor)
         judged = seen.api_error is None and (seen.members is not None or not record.control_plane)
-        if judged and not machine.leaving:
+        if judged and (record.ready_at or not machine.leaving):
             self._note_health(machine, seen)
 
     def _note_health(self, machine: Machine, seen: Observation) -> None:

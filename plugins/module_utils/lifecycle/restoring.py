@@ -1,12 +1,11 @@
 """The record's way through a restore: what a backup's state lacks, the intent, and what is stale afterwards."""
 
-import re
 from collections.abc import Mapping
 
 from ..model.changes import Change
 from ..model.errors import Refusal
 from ..model.observation import Node, Server
-from ..model.record import Departure, MachineRecord, Record, Restore, Status
+from ..model.record import Departure, MachineRecord, Record, Restore, Status, pool_of
 from ..model.version import Version
 from ..planner import restoring
 from .observer import Scope
@@ -15,12 +14,6 @@ from .parts import Parts
 RESTORING = Scope("restore", restoring.plan, lambda each: each.record.control_plane, sees_endpoint=True, restores=True)
 
 _UNKNOWN = "(not in the backup)"
-
-
-def pool_of(cluster: str, name: str) -> str | None:
-    """None unless it is named as the cluster's machines are."""
-    match = re.fullmatch(rf"{cluster}-(.+)-[b-z2-9]{{5}}", name)
-    return match[1] if match else None
 
 
 def catch_up(record: Record, servers: Mapping[str, Server], nodes: Mapping[str, str] | None, now: float) -> None:

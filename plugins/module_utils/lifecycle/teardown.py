@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..model.changes import Change
 from ..model.errors import Refusal, Unknown
 from ..model.protocols import Cloud
-from ..model.record import LATE_ARRIVAL, MachineRecord
+from ..model.record import LATE_ARRIVAL
 from ..model.run import Run
 from .admission import check_credentials_see_cluster, check_name_is_free
 
@@ -28,13 +28,13 @@ def admit(run: Run, cloud: Cloud, *, has_state: bool, uid: str | None) -> bool:
     return bool(marked)
 
 
-def remove_servers(run: Run, cloud: Cloud, spared: Callable[[MachineRecord], bool]) -> None:
+def remove_servers(run: Run, cloud: Cloud, spared: Callable[[str], bool], *, unpooled: bool = True) -> None:
     """All at once and without draining, as nothing will be left to move to."""
     record = run.record
-    kept = {name for name, machine in record.machines.items() if spared(machine)}
+    kept = set(filter(spared, record.machines))
     give_up_at = max(run.deadline, run.clock.now() + 2 * LATE_ARRIVAL)
     while True:
-        servers = {name: server for name, server in cloud.servers(unpooled=True).items() if name not in kept}
+        servers = {name: server for name, server in cloud.servers(unpooled=unpooled).items() if not spared(name)}
         for name in servers.keys() & record.machines.keys():
             record.machines[name].server_id = servers[name].id
         doomed = [server for server in servers.values() if server.state != "deleting"]

@@ -36,6 +36,8 @@ class Node:
     """Whether the cloud controller has let it take pods."""
     cordoned: bool = False
     deleting: bool = False
+    failing_components: tuple[str, ...] = ()
+    """Those of Kubernetes' control plane that should run on it, and are not Ready."""
     marks: Marks = field(default_factory=Marks)
 
 

@@ -1,5 +1,6 @@
 """What is remembered of a cluster between runs. This is the stored format: see docs/state.md before changing it."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -135,6 +136,8 @@ class Record(Stored):
     fixed: dict[str, Any] = {}
     """Settings that no rollout can change."""
     endpoint: tuple[str, int] | None = None
+    endpoint_is_in_front: bool = False
+    """Whether it is something other than the load balancer's own address."""
     keys: Keys | None = None
     founded_at: float | None = None
     newest_minor: int = 0
@@ -191,6 +194,12 @@ class Record(Stored):
         number = int(self.uid[:8], 16) + self.names_used * _STRIDE
         digits = [number // len(_ALPHABET) ** place % len(_ALPHABET) for place in range(_SUFFIX_LENGTH)]
         return f"{self.name}-{pool}-{''.join(_ALPHABET[digit] for digit in digits)}"
+
+
+def pool_of(cluster: str, name: str) -> str | None:
+    """None unless it is named as the cluster's machines are."""
+    match = re.fullmatch(rf"{cluster}-(.+)-[{_ALPHABET}]{{{_SUFFIX_LENGTH}}}", name)
+    return match[1] if match else None
 
 
 class Receipt(Stored):

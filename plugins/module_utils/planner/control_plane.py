@@ -4,7 +4,7 @@ from ..model.errors import Refusal
 from ..model.goal import Goal
 from ..model.observation import Machine, Observation
 from . import departure
-from .health import ailment, healing, restarts, scheduling_waits
+from .health import ailment, first_restarts, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
 from .placement import preferred, victim_among
 from .quorum import addition_obstacle, has_majority, removal_obstacle
@@ -17,23 +17,30 @@ def plan(goal: Goal, seen: Observation) -> list[Step]:
         return [Wait("NotFounded", "the cluster is not founded yet", patience=0)]
     machines = seen.control_plane
     refuse_if_all_members_lost(seen)
-    if repairs := restarts(machines, seen.now) + balancing(_serving(seen), seen):
+    if repairs := first_restarts(machines, seen.now) + balancing(_serving(seen), seen):
         return repairs
+    upkeep = restarts(machines, seen.now) + markings(machines, goal.control_plane)
     if seen.api_error:
-        return [api_wait(seen, goal.health.unhealthy_after)]
-    marks = markings(machines, goal.control_plane)
+        return [*upkeep, api_wait(seen, goal.health.unhealthy_after)]
     if seen.members is None:
         message = f"etcd's members are unknown ({seen.etcd_error}), so none is added or removed"
-        return [*marks, Wait("EtcdUnreachable", message, goal.health.startup_timeout)]
-    return marks + (_strangers(seen) or _membership(goal, seen) or _last_waits(goal, seen))
+        return [*upkeep, Wait("EtcdUnreachable", message, goal.health.startup_timeout)]
+    return upkeep + (_strangers(seen) or _membership(goal, seen) or _last_waits(goal, seen))
 
 
 def _serving(seen: Observation) -> list[Machine]:
     """An API server whose etcd has failed still passes a TCP check, and hangs every request that it is sent."""
-    # While the API is silent, a machine may have joined without our knowing, and be the one that can answer.
-    able = [each for each in seen.control_plane if (each.joined or seen.api_error) and not each.leaving]
+    able = [each for each in seen.control_plane if each.joined and not each.leaving]
+    if seen.api_error:
+        # The one that can answer may have joined without our knowing, or be the one that was just taken out.
+        able = [each for each in seen.control_plane if not each.leaving or _has_not_left(each)]
     sound = [each for each in able if each.record.suspected is None]
     return sound if has_majority(len(sound), len(able)) else able
+
+
+def _has_not_left(machine: Machine) -> bool:
+    leaving = machine.record.leaving
+    return machine.joined and leaving is not None and leaving.cause != "unhealthy" and not leaving.drained
 
 
 def _last_waits(goal: Goal, seen: Observation) -> list[Step]:

@@ -3,13 +3,14 @@
 from ..model.goal import Goal
 from ..model.observation import Machine, Member, Observation
 from ..model.record import LATE_ARRIVAL
+from .health import give_up_at
 from .quorum import has_majority, healthy_voters, removal_obstacle
 from .steps import DeleteNode, DeleteServer, Drain, Forget, RemoveMember, Step, Wait
 
 
 def next_step(machine: Machine, goal: Goal, seen: Observation) -> Step:
     member = machine.member
-    if member and _member_goes_first(machine, member, seen):
+    if member and _member_goes_first(machine, member, goal, seen):
         return _removal(member, seen)
     if drain := _drain(machine, goal, seen):
         return drain
@@ -36,10 +37,12 @@ def server_removal(machine: Machine, now: float) -> Step | None:
     return None
 
 
-def _member_goes_first(machine: Machine, member: Member, seen: Observation) -> bool:
+def _member_goes_first(machine: Machine, member: Member, goal: Goal, seen: Observation) -> bool:
     if machine.joined:
         # A drain can take long, and until a dead member is gone there is no margin and no replacement.
-        return member.fault is not None
+        # One failed probe is no death, though.
+        judged_dead = machine.record.leaving is not None and machine.record.leaving.cause == "unhealthy"
+        return member.fault is not None and (judged_dead or seen.now >= give_up_at(machine, goal, seen))
     # A joiner's server goes first, or it would only join again; unless it has, or may get, a vote that is needed.
     others = [voter for voter in seen.voters if voter != member]
     return not has_majority(healthy_voters(seen, without=member), len(others) + 1)
@@ -55,8 +58,9 @@ def _drain(machine: Machine, goal: Goal, seen: Observation) -> Drain | None:
         return None
     dead = not machine.node.ready or machine.server.state == "stopped"
     pool = goal.pools.get(machine.record.pool)
-    limits = [pool.drain_timeout if pool else None, goal.health.unhealthy_after if dead else None]
-    started = leaving.drain_started_at
-    if started is not None and any(limit is not None and seen.now > started + limit for limit in limits):
-        return None
+    if (started := leaving.drain_started_at) is not None:
+        if pool and pool.drain_timeout and seen.now > started + pool.drain_timeout:
+            return None
+        if not machine.node.ready and seen.now > max(started, machine.node.since) + goal.health.unhealthy_after:
+            return None
     return Drain(machine, dead)

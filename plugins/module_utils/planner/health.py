@@ -22,8 +22,12 @@ def ailment(machine: Machine, seen: Observation) -> str | None:
         return "its Node is gone" if machine.joined else "it has not joined"
     if not machine.node.ready:
         return "its Node is not Ready"
-    if not machine.record.control_plane or seen.members is None:
-        return None
+    if machine.record.control_plane and seen.members is not None and (trouble := _member_ailment(machine)):
+        return trouble
+    return next((f"its {component} is not Ready" for component in machine.node.failing_components), None)
+
+
+def _member_ailment(machine: Machine) -> str | None:
     if machine.member is None:
         return "it is not an etcd member"
     if machine.member.learner:
@@ -62,6 +66,11 @@ def restarts(machines: list[Machine], now: float) -> list[Step]:
         and (not machine.leaving or (machine.record.control_plane and machine.joined))
         and now - max(machine.record.restarts, default=0) > _RESTART_INTERVAL
     ]
+
+
+def first_restarts(machines: list[Machine], now: float) -> list[Step]:
+    """These go before any verdict. Later tries hold nothing up, as the cloud may refuse them for good."""
+    return restarts([machine for machine in machines if not machine.record.restarts], now)
 
 
 def healing(machines: list[Machine], goal: Goal, seen: Observation) -> list[Retire | Wait]:

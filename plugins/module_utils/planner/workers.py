@@ -4,7 +4,7 @@ from ..model.definition import variable_of
 from ..model.goal import Goal, PoolGoal
 from ..model.observation import Machine, Observation
 from . import departure
-from .health import ailment, available, healing, restarts, scheduling_waits
+from .health import ailment, available, first_restarts, healing, restarts, scheduling_waits
 from .outdated import due_for_rollout
 from .placement import preferred, victim_among
 from .steps import Retire, Step, Wait
@@ -18,11 +18,12 @@ def plan(goal: Goal, seen: Observation) -> list[Step]:
     if seen.founded_at is None:
         return [Wait("NotFounded", "the cluster is not founded yet", patience=0)]
     declared = [machine for pool in goal.workers for machine in seen.pool(pool.name)]
-    if stopped := restarts(declared, seen.now):
+    if stopped := first_restarts(declared, seen.now):
         return stopped
+    retries = restarts(declared, seen.now)
     if seen.api_error:
-        return [api_wait(seen, _API_PATIENCE)]
-    return [step for pool in goal.workers for step in _plan_pool(pool, goal, seen)]
+        return [*retries, api_wait(seen, _API_PATIENCE)]
+    return retries + [step for pool in goal.workers for step in _plan_pool(pool, goal, seen)]
 
 
 def _plan_pool(pool: PoolGoal, goal: Goal, seen: Observation) -> list[Step]:

@@ -6,9 +6,11 @@ from ..lifecycle import teardown
 from ..lifecycle.converge import converge, foretell
 from ..lifecycle.executor import wait_for
 from ..lifecycle.observer import CONTROL_PLANE, FOUNDING, WORKERS, Scope
+from ..model.definition import CONTROL_PLANE as CONTROL_PLANE_POOL
 from ..model.definition import Cluster, Definition
 from ..model.errors import Unknown
-from ..model.record import MachineRecord
+from ..model.record import pool_of
+from ..model.run import Run
 from ..workload.csr import review_requests
 from .cost import cost_of
 from .record import begin_destroying
@@ -49,13 +51,16 @@ def _remove(scope: Scope, session: Session[Cluster], options: Confirmed) -> Resu
     if begin_destroying(session, options):
         # Without its control plane a cluster cannot come back, so no later run may try.
         session.run.record.deleting |= scope is not WORKERS
-        teardown.remove_servers(session.run, session.cloud, partial(_is_spared, scope, session.run.read_only))
+        spared = partial(_is_spared, scope, session.run)
+        teardown.remove_servers(session.run, session.cloud, spared, unpooled=scope is not WORKERS)
     return {}
 
 
-def _is_spared(scope: Scope, planning: bool, machine: MachineRecord) -> bool:
+def _is_spared(scope: Scope, run: Run, name: str) -> bool:
+    # By name, because a stale or lost state does not know every machine.
+    control_plane = pool_of(run.record.name, name) == CONTROL_PLANE_POOL
     # In a plan the workers are still there when the control plane's turn comes, and have been listed already.
-    return machine.control_plane if scope is WORKERS else planning and not machine.control_plane
+    return control_plane if scope is WORKERS else run.read_only and not control_plane and name in run.record.machines
 
 
 def _review(session: Session[Cluster], _: NoOptions) -> Result:

@@ -1,6 +1,7 @@
 """The Workload protocol, on a real Kubernetes API."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from ..model.changes import Plan
@@ -13,6 +14,8 @@ from .drain import drain_once
 NODES = "/api/v1/nodes"
 _UNINITIALISED = "node.cloudprovider.kubernetes.io/uninitialized:NoSchedule"
 _CONTROL_PLANE_LABELS = {f"node-role.kubernetes.io/{role}" for role in ("control-plane", "master", "etcd")}
+# The static pods, and whether a distribution lets users turn them off.
+_COMPONENTS = {"kube-apiserver": False, "kube-controller-manager": True, "kube-scheduler": True}
 
 
 class KubernetesWorkload:
@@ -21,7 +24,10 @@ class KubernetesWorkload:
 
     def nodes(self) -> dict[str, Node]:
         self._api.reconnect()
-        return {node.name: node for node in map(node_from, self._api.items(NODES))}
+        nodes = list(map(node_from, self._api.items(NODES)))
+        pods = self._api.items("/api/v1/namespaces/kube-system/pods", labelSelector="tier=control-plane")
+        ready = {pod["metadata"]["name"]: _ready_condition(pod).get("status") == "True" for pod in pods}
+        return {node.name: _with_components(node, ready) if node.control_plane else node for node in nodes}
 
     def mark(self, name: str, previous: Marks, wanted: Marks) -> None:
         node = self._api.get(f"{NODES}/{name}")
@@ -55,9 +61,19 @@ def _taint_key(taint: Json) -> str:
     return f"{taint['key']}:{taint['effect']}"
 
 
+def _with_components(node: Node, ready_by_pod: Mapping[str, bool]) -> Node:
+    """A Ready Node proves nothing about them: its kubelet may be using another machine's API server."""
+    failing = [name for name, optional in _COMPONENTS.items() if not ready_by_pod.get(f"{name}-{node.name}", optional)]
+    return replace(node, failing_components=tuple(failing))
+
+
+def _ready_condition(item: Json) -> Json:
+    return next((each for each in item["status"].get("conditions", []) if each["type"] == "Ready"), {})
+
+
 def node_from(node: Json) -> Node:
     metadata, spec = node["metadata"], node["spec"]
-    ready: Json = next((each for each in node["status"].get("conditions", []) if each["type"] == "Ready"), {})
+    ready = _ready_condition(node)
     marks = Marks(
         labels=metadata.get("labels", {}),
         annotations=metadata.get("annotations", {}),

@@ -39,10 +39,9 @@ def cloud_config(cluster: Cluster, settings: Rke2Node, boot: Boot, restoration: 
         "hostname": boot.machine.name,
         "ssh_pwauth": False,
         "write_files": list(files.values()),
+        "bootcmd": SHIELD_COMMANDS,
         "runcmd": [["sh", f"{_SCRIPTS}/bootstrap.sh"]],
     }
-    if boot.machine.control_plane:
-        document["bootcmd"] = SHIELD_COMMANDS
     return "#cloud-config\n" + _dump(document)
 
 
@@ -53,10 +52,9 @@ def _files(cluster: Cluster, settings: Rke2Node, boot: Boot, restoration: Sequen
     files = [(f"{_CONFIG}/config.yaml", _dump(config)), (f"{_SCRIPTS}/bootstrap.sh", script)]
     if settings.registries:
         files.append((f"{_CONFIG}/registries.yaml", _dump(settings.registries)))
-    if boot.machine.control_plane:
-        files.append(_KEEP_RULES)
-        if chart := chart_config(config.get("cni"), boot.environment):
-            files.append((f"{server}/manifests/{chart['metadata']['name']}-config.yaml", _dump(chart)))
+    files.append(_KEEP_RULES)
+    if boot.machine.control_plane and (chart := chart_config(config.get("cni"), boot.environment)):
+        files.append((f"{server}/manifests/{chart['metadata']['name']}-config.yaml", _dump(chart)))
     if boot.machine.founder and not restoration:
         for name, stem in _AUTHORITY_FILES.items():
             authority = boot.keys.authorities[name]

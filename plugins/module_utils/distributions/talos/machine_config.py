@@ -93,7 +93,7 @@ def _our_patch(cluster: Cluster, boot: Boot) -> dict[str, Any]:
         ]
         kubelet["extraConfig"] = {"registerWithTaints": entries}
     patch = {
-        "machine": {"kubelet": kubelet},
+        "machine": {"kubelet": kubelet, "pods": [_METADATA_SHIELD]},
         "cluster": {"externalCloudProvider": {"enabled": True}, "network": network},
     }
     return merged(patch, _control_plane_patch(cluster, subnet)) if boot.machine.control_plane else patch
@@ -105,7 +105,6 @@ def _control_plane_patch(cluster: Cluster, subnet: str | None) -> dict[str, Any]
         # Left alone, Flannel follows the default route into the firewall.
         cni["flannel"] = {"extraArgs": [f"--iface-can-reach={IPv4Network(subnet)[1]}"]}
     return {
-        "machine": {"pods": [_METADATA_SHIELD]},
         "cluster": {
             # Slipway sets the taint, which comes and goes with the workers and must not need a new machine.
             "allowSchedulingOnControlPlanes": True,

@@ -23,7 +23,16 @@ _RESERVED_KEYS = {
 }
 
 # With RKE2's defaults. A server cannot join while these differ from the others', and a CNI cannot be swapped.
-CLUSTER_WIDE_KEYS = {"cluster-dns": None, "disable-kube-proxy": False, "egress-selector-mode": "agent", "cni": "canal"}
+CLUSTER_WIDE_KEYS = {
+    "cluster-dns": None,
+    "disable-kube-proxy": False,
+    "egress-selector-mode": "agent",
+    "cni": "canal",
+    "embedded-registry": False,
+    "enable-servicelb": False,
+    "secrets-encryption-provider": "aescbc",
+    "supervisor-metrics": False,
+}
 
 
 def _quoted_mode(value: Any) -> Any:
