@@ -122,6 +122,23 @@ class TestOptions:
         assert not cluster.call("kubeconfig")["changed"]
         assert cluster.nodes()
 
+    def test_destroy_keeps_and_lists_a_detached_volume_and_a_protected_load_balancer(self, cluster):
+        console = cluster.sandbox.hetzner
+        volume = console("POST", "/volumes", {"name": "idle", "size": 10, "location": "fsn1"})["volume"]
+        source = {"driver": "csi.hetzner.cloud", "volumeHandle": str(volume["id"])}
+        spec = {"capacity": {"storage": "10Gi"}, "accessModes": ["ReadWriteOnce"], "csi": source}
+        persistent = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "idle"}, "spec": spec}
+        cluster.kubectl("create", "-f", "-", stdin=persistent)
+        cluster.kubectl("create", "service", "loadbalancer", "web", "--tcp=8080:8080")
+        eventually(lambda: cluster.get("service/web")["status"]["loadBalancer"], "the Service's load balancer")
+        (balancer,) = [each for each in listed(cluster, "load_balancers") if each["name"] != "demo-api"]
+        console("POST", f"/load_balancers/{balancer['id']}/actions/change_protection", {"delete": True})
+
+        text = " ".join(cluster.destroy().text.split())
+
+        assert "still billed: volume idle" in text and f"still billed: load balancer {balancer['name']}" in text
+        assert {each["name"] for each in cluster.sandbox.resources()} == {"idle", balancer["name"]}
+
 
 class TestMemberWithoutNode:
     examples = "hetzner-rke2"

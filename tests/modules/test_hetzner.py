@@ -147,6 +147,14 @@ def test_references_and_sizes_are_checked_before_any_write(hetzner, edit, advice
     assert writes(hetzner) == [] and not hetzner.state_folder.exists()
 
 
+def test_a_brought_network_with_two_subnets_is_refused(hetzner):
+    subnets = [{"type": "cloud", "ip_range": f"10.9.{each}.0/24", "network_zone": "eu-central"} for each in (0, 1)]
+    hetzner.sandbox.hetzner("POST", "/networks", {"name": "ours", "ip_range": "10.9.0.0/16", "subnets": subnets})
+    hetzner.define(hetzner={"network": {"existing": "ours", "subnet": "10.9.1.0/24"}})
+
+    assert "bring a network with one cloud subnet" in hetzner.call("cluster_record")["msg"]
+
+
 def test_a_name_that_someone_else_holds_is_refused(hetzner):
     hetzner.sandbox.hetzner("POST", "/firewalls", {"name": "demo"})
 

@@ -86,6 +86,19 @@ def test_a_pool_lays_its_settings_over_the_clusters(lab):
     }
 
 
+def test_a_failed_servers_boot_volume_is_deleted_with_it(lab):
+    with lab.session() as session:
+        name = lab.launch(session, "one")[0].name
+    (volume,) = volumes(lab)
+    lab.sandbox.inject("server_status", name=name, status="ERROR", message="No valid host")
+
+    with lab.session() as session:
+        session.cloud.delete_servers([session.cloud.servers()[name]])
+
+    assert volumes(lab) == []
+    assert [each["method"] for each in lab.sandbox.requests() if each["path"].endswith(volume["id"])] == ["DELETE"]
+
+
 def test_destroy_lists_a_boot_volume_that_was_to_be_kept(lab):
     lab.define(stackit={"root_volume": {"delete_on_termination": False}}).machine()
     (volume,) = volumes(lab)

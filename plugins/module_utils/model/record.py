@@ -156,6 +156,8 @@ class Record(Stored):
     cloud_notes: dict[str, Any] = {}
     distribution_notes: dict[str, Any] = {}
     service_uids: list[str] = []
+    volume_handles: list[str] = []
+    """The PersistentVolumes' IDs at the cloud, from when a destroy began."""
     addons: dict[str, str] = {}
     status: Status = Field(default_factory=Status)
     move: Move | None = None

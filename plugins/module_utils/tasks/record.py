@@ -11,6 +11,7 @@ from ..model.definition import Cluster, Definition
 from ..model.errors import Refusal, Rejected, Unknown
 from ..model.options.base import option
 from ..workload.services import note_services
+from ..workload.volumes import volume_handles
 from .addons import check_addons
 from .session import Session
 from .task import Confirmed, Result, Task, artifact
@@ -122,6 +123,7 @@ def begin_destroying(session: Session[Cluster], options: Confirmed) -> bool:
         # Services made since the last run can only be learnt now, and only if the API still answers.
         try:
             note_services(session.api, run.record)
+            run.record.volume_handles = volume_handles(session.api)
         except (Unknown, Rejected):
             run.warn("the API does not answer, so load balancers of Services made since the last run may be left")
     return True

@@ -57,8 +57,8 @@ def check_references(
         return
     catalogue.network_zone  # noqa: B018 (the look-up is the check)
     controller.check_cluster_token(project)
-    if options.network.existing:
-        network.find(project)
+    if options.network.existing and (brought := network.find(project)):
+        network.check_has_one_subnet(brought)
     if balancer.enabled and balancer.existing:
         load_balancer.check_borrowable(project, project.brought(load_balancer.KIND, balancer.existing), ports)
     elif balancer.enabled:

@@ -176,8 +176,9 @@ class HetznerCloud:
         return kept + load_balancer.still_billed(self._project)
 
     def _kept_volumes(self) -> list[Json]:
-        known = self._project.run.record.cloud_notes.get(_VOLUMES)
-        return [each for each in self._project.api.list(_VOLUMES) if each["id"] in known] if known else []
+        record = self._project.run.record
+        known = {*map(str, record.cloud_notes.get(_VOLUMES, [])), *record.volume_handles}
+        return [each for each in self._project.api.list(_VOLUMES) if str(each["id"]) in known] if known else []
 
     def _listed(self) -> list[Json]:
         """Hetzner meters requests, and whoever asks for this has usually just looked."""

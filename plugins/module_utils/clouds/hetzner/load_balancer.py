@@ -69,16 +69,24 @@ def plan_removal(project: Project) -> Plan:
     for balancer in project.to_remove(KIND):
         result.add(Change("remove", "load balancer", balancer["name"]), partial(_delete, project, balancer))
     for balancer in firewall.service_balancers(project):
-        project.plan_deletion(result, KIND, balancer)
+        # The cloud controller also labels a load balancer that it adopts, and itself spares a protected one.
+        if balancer["protection"]["delete"]:
+            _plan_detachment(project, balancer, result)
+        else:
+            project.plan_deletion(result, KIND, balancer)
     note = project.run.record.cloud_notes.get(_BORROWED)
     if note and (borrowed := project.api.get(KIND, note["id"])):
-        edit = _Editor(project, borrowed, result)
-        edit.services({})
-        attached = {each["network"] for each in borrowed["private_net"]}
-        for ours in project.ours("networks"):
-            if ours["id"] in attached:
-                edit.add(f"detach from network {ours['name']}", "detach_from_network", {"network": ours["id"]})
+        _Editor(project, borrowed, result).services({})
+        _plan_detachment(project, borrowed, result)
     return result
+
+
+def _plan_detachment(project: Project, balancer: Json, result: Plan) -> None:
+    attached = {each["network"] for each in balancer["private_net"]}
+    for ours in project.ours("networks"):
+        if ours["id"] in attached:
+            change = Change("change", "load balancer", balancer["name"], f"detach from network {ours['name']}")
+            result.add(change, partial(project.api.act, KIND, balancer, "detach_from_network", {"network": ours["id"]}))
 
 
 def check_size(balancer_type: Json, services: int) -> None:
@@ -225,4 +233,8 @@ def _delete(project: Project, balancer: Json) -> None:
 def still_billed(project: Project) -> list[str]:
     note = project.run.record.cloud_notes.get(_BORROWED)
     borrowed = project.api.get(KIND, note["id"]) if note else None
-    return [f"load balancer {borrowed['name']}, which you brought"] if borrowed else []
+    protected = [each for each in firewall.service_balancers(project) if each["protection"]["delete"]]
+    return [
+        *([f"load balancer {borrowed['name']}, which you brought"] if borrowed else []),
+        *(f"load balancer {each['name']} of a Service, which is protected" for each in protected),
+    ]

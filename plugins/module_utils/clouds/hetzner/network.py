@@ -3,7 +3,7 @@
 from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
-from ...model.errors import Refusal
+from ...model.errors import InvalidDefinition, Refusal
 from ..refusals import blocked_by
 from . import protection
 from .api import Json
@@ -22,6 +22,15 @@ def find(project: Project) -> Json | None:
         message = f"slipway_hetzner.network.subnet: the network {wanted.existing} has no subnet {wanted.subnet}"
         raise Refusal("ReferenceNotFound", f"{message}; add it there, or name one that it has")
     return network
+
+
+def check_has_one_subnet(network: Json) -> None:
+    """A new server names only its network, and a node that lands in another subnet never finds its address."""
+    if len(subnets := [each["ip_range"] for each in network["subnets"] if each["type"] != "vswitch"]) > 1:
+        raise InvalidDefinition(
+            f"slipway_hetzner.network.existing: {network['name']} has the subnets {', '.join(subnets)}, and Hetzner "
+            "would choose among them for each server; bring a network with one cloud subnet"
+        )
 
 
 def required_id(project: Project) -> int | None:

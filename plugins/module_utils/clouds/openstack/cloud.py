@@ -1,5 +1,6 @@
 """The Cloud protocol for OpenStack."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -198,7 +199,9 @@ class OpenStackCloud:
 
     def leftovers(self) -> list[str]:
         project = self._project
-        volumes = together(partial(project.api.get, VOLUME), project.notes.get(_VOLUMES_NOTE, []))
+        # Other drivers' handles are not Cinder's IDs, and need not even fit a URL.
+        handles = [each for each in project.run.record.volume_handles if re.fullmatch(r"[0-9a-f-]{36}", each)]
+        volumes = together(partial(project.api.get, VOLUME), sorted({*project.notes.get(_VOLUMES_NOTE, []), *handles}))
         addresses = [each for each in octavia.service_addresses(project) if not each["port_id"]]
         return [
             *(f"volume {each['name'] or each['id']} ({each['size']} GB)" for each in volumes if each),

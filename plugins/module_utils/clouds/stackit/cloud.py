@@ -170,7 +170,7 @@ class StackitCloud:
     def leftovers(self) -> list[str]:
         project = self._project
         record = project.run.record
-        known = record.cloud_notes.get(servers.VOLUMES_NOTE)
+        known = {*record.cloud_notes.get(servers.VOLUMES_NOTE, []), *record.volume_handles}
         volumes = [each for each in project.api.list("volumes") if each["id"] in known] if known else []
         kept = [f"volume {each.get('name') or each['id']} ({each.get('size')} GB)" for each in volumes]
         brought = record.cloud_notes.get(load_balancer.BROUGHT_NOTE)

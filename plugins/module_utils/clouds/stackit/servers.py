@@ -128,6 +128,11 @@ def remove(project: Project, doomed: Sequence[Json]) -> None:
         return not identifiers
 
     wait_until(project.run, gone, f"STACKIT to delete {', '.join(map(name_of, doomed))}")
+    # One that never launched may not take its boot volume with it.
+    for server in doomed:
+        boot = server.get("bootVolume") or {}
+        if server.get("status") == "ERROR" and boot.get("deleteOnTermination") and boot.get("id"):
+            project.begin_deleting("volumes", boot)
 
 
 def plan_upkeep(project: Project) -> Plan:
@@ -206,7 +211,7 @@ def _note_volumes(project: Project, servers: Sequence[Json]) -> None:
     kept = set()
     for server in servers:
         boot = server.get("bootVolume") or {}
-        # One that never launched may not take its boot volume with it.
+        # A failed server's stays noted, in case the run ends before it is deleted.
         goes_too = boot.get("deleteOnTermination") and server.get("status") != "ERROR"
         kept |= {*(server.get("volumes") or []), boot.get("id")} - {None, boot.get("id") if goes_too else None}
     if kept:
