@@ -100,6 +100,7 @@ def test_every_check_comes_before_the_first_write(site):
     site.back_up("wanted")
     assert_refused(site, "NotConfirmed", confirm="cc")
     assert_refused(site, "ClusterWorking")
+    assert_refused(site.define(protected=True), "Protected", rollback=True)
     for name in site.names("control-plane")[:2]:
         site.world.strike(name, "stop")
     assert_refused(site, "ClusterStopped")
@@ -110,6 +111,19 @@ def test_every_check_comes_before_the_first_write(site):
     with pytest.raises(Rejected, match="retired"):
         site.restore()
     assert site.world.log == [] and site.store.load().restore is None
+
+
+@pytest.mark.parametrize("state_too", [False, True])
+def test_a_cluster_is_not_taken_for_lost_from_behind_a_firewall(site, state_too):
+    site.back_up("wanted")
+    site.store.text = None if state_too else site.store.text
+    site.world.api_cut, site.world.connect.side_effect = True, TimeoutError
+    assert_refused(site, "EndpointUnreachable")
+
+    site.world.api_cut, site.world.connect.side_effect = False, ConnectionRefusedError
+    for name in site.names("control-plane")[:2]:
+        site.world.strike(name, "crash")
+    assert_restored(site, "wanted")
 
 
 def test_an_upgrade_is_undone_with_the_backup_from_before_it(site):

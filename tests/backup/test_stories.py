@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from ansible_collections.slipway.cluster.plugins.module_utils.backup import archive
 from ansible_collections.slipway.cluster.plugins.module_utils.backup.bucket import BucketShelf
 from ansible_collections.slipway.cluster.plugins.module_utils.model.options.backup import S3
 
@@ -63,8 +64,8 @@ def assert_refused(cluster, text, *arguments):
     assert (outcome.writes, cluster.stored_files(), cluster.servers()) == ([], *before)
 
 
-def delete_control_plane(cluster, spare=0):
-    for name in cluster.machines("control-plane")[spare:]:
+def delete_control_plane(cluster):
+    for name in cluster.machines("control-plane"):
         cluster.delete_server(name)
 
 
@@ -105,7 +106,8 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
 
         write(cluster, "second")
         back_up(cluster)
-        delete_control_plane(cluster, spare=1)
+        for lost in cluster.machines("control-plane")[1:]:
+            cluster.sandbox.crash(lost)
         assert "run the restore playbook" in way_out(cluster)
         restores("first", "second")
 
@@ -140,6 +142,12 @@ def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_i
         assert written(cluster, cluster.state_folder / "kubeconfig") == {"data"}
         assert len(cluster.sandbox.bootstrapped()) == 2
         assert_whole(cluster)
+
+        # The real client, so that a mistake which Slipway and the sandbox share would show.
+        assert cluster.call("kubeconfig", talos_dest="talosconfig")["changed"]
+        command = [BIN / "talosctl", "--talosconfig=talosconfig", "--nodes=localhost"]
+        subprocess.run([*command, "etcd", "snapshot", "theirs"], cwd=tmp_path, check=True, timeout=60)
+        assert archive.is_whole(tmp_path / "theirs")
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """All that a restore finds out and checks before it changes anything. It works on a copy of the record."""
 
+import socket
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
@@ -11,12 +12,14 @@ from ..model.changes import KNOWN_AFTER_APPLY, Change
 from ..model.errors import Refusal, Unknown
 from ..model.record import Record, Restore
 from ..model.run import Run
+from ..planner.quorum import has_majority
 from ..workload.api import KubernetesApi
 from ..workload.nodes import NODES
 from . import entries
 from .library import Fetched, Library
 
 _PROBES = 2
+_CONNECT_TIMEOUT = 5
 _HOST = "slipway_endpoint.host"
 
 PartsFor = Callable[[Run], tuple[Parts, Recovery]]
@@ -111,19 +114,34 @@ def _regain_state(parts: Parts) -> dict[str, str] | None:
         raise Refusal("FixedSetting", f"slipway_cloud is {wanted.cloud}, but the backup is from {record.cloud}")
     servers, recorded = parts.cloud.servers(), record.endpoint
     nodes = _probe(run)
-    if nodes is None and servers:
-        # The cluster may have got a new endpoint since the backup, and be working there.
-        address = wanted.endpoint.host or parts.cloud.plan("load_balancer", ()).facts["address"]
-        if address not in (None, KNOWN_AFTER_APPLY, run.endpoint[0]):
-            record.endpoint = (address, wanted.endpoint.port)
-            if (nodes := _probe(run)) is None:
-                record.endpoint = recorded
-            else:
-                record.fixed.pop(_HOST, None)
+    # The cluster may have got a new endpoint since the backup, and be working there.
+    if nodes is None and servers and (address := _current_address(parts)) and address != run.endpoint[0]:
+        record.endpoint = (address, wanted.endpoint.port)
+        if (nodes := _probe(run)) is None:
+            record.endpoint = recorded
+        else:
+            record.fixed.pop(_HOST, None)
     if nodes is None and not parts.cloud.owned():
         record.resources, record.cloud_notes = {}, {}
     restoring.catch_up(record, servers, nodes, run.clock.now())
     return nodes
+
+
+def _current_address(parts: Parts) -> str | None:
+    """None if the endpoint is gone."""
+    address = parts.definition.endpoint.host or parts.cloud.plan("load_balancer", ()).facts["address"]
+    return None if address == KNOWN_AFTER_APPLY else address
+
+
+def _is_within_reach(address: str, port: int) -> bool:
+    """A refusal is an answer too. Only silence could be a firewall's, or a missing route's."""
+    try:
+        socket.create_connection((address, port), _CONNECT_TIMEOUT).close()
+    except ConnectionError:
+        return True
+    except OSError:
+        return False
+    return True
 
 
 def _check_is_lost(parts: Parts, *, answers: bool) -> None:
@@ -133,9 +151,14 @@ def _check_is_lost(parts: Parts, *, answers: bool) -> None:
     servers, machines = parts.cloud.servers(), parts.run.record.machines
     members = [name for name, each in machines.items() if each.control_plane and each.joined_at]
     stopped = [name for name in members if name in servers and servers[name].state == "stopped"]
-    if stopped and len(servers.keys() & members) > len(members) // 2:
+    if not has_majority(len(servers.keys() & members), len(members)):
+        return
+    if stopped:
         message = f"{', '.join(stopped)} is only stopped, and starting it may bring the quorum back with no loss"
         raise Refusal("ClusterStopped", f"{message}; start it, or run apply. {insist}")
+    if (address := _current_address(parts)) and not _is_within_reach(address, parts.definition.endpoint.port):
+        message = f"most control-plane servers are running, and {address} cannot be reached from here at all"
+        raise Refusal("EndpointUnreachable", f"{message}, so the cluster may be fine; check the route. {insist}")
 
 
 def _prepare(parts: Parts, fetched: Fetched, *, keeps_founder: bool) -> list[Change]:

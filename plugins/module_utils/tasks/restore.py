@@ -46,6 +46,9 @@ def _begin(session: Session[Definition], options: RestoreOptions) -> Result:
     has_state, session.has_state = session.has_state, False
     if name not in options.confirm:
         raise Refusal("NotConfirmed", f"{name} is restored only if it is named exactly: add -e slipway_confirm={name}")
+    if options.rollback and run.record.is_protected(session.cluster.protected):
+        message = f"{name} is protected, which also stops a rollback; to go on, add -e slipway_protected=false"
+        raise Refusal("Protected", message)
     if run.record.deleting:
         raise Refusal("Deleting", "this cluster is half destroyed; finish that with the destroy playbook, then restore")
     if run.store.is_inside(run.record):
