@@ -663,6 +663,11 @@ options:
     description: Whether to go ahead although the cluster works, or is only stopped.
     type: bool
     default: false
+  control_plane_lost:
+    description: Your word that the control plane is lost for everyone, although most
+      of its servers are running.
+    type: bool
+    default: false
 """
 
     HETZNER_FIREWALL = r"""

@@ -4,8 +4,11 @@ import json
 import shutil
 from contextlib import suppress
 from itertools import count
+from unittest import mock
 
 import pytest
+from ansible_collections.slipway.cluster.plugins.module_utils.backup import aftermath
+from ansible_collections.slipway.cluster.plugins.module_utils.backup.directory import DirectoryShelf
 from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Rejected, SlipwayError, Unknown
 
 from tests.backup.world import Site
@@ -114,16 +117,78 @@ def test_every_check_comes_before_the_first_write(site):
 
 
 @pytest.mark.parametrize("state_too", [False, True])
-def test_a_cluster_is_not_taken_for_lost_from_behind_a_firewall(site, state_too):
+def test_running_servers_are_taken_for_lost_only_on_the_users_word(site, state_too):
     site.back_up("wanted")
+    assert_refused(site, "ClusterWorking", control_plane_lost=True)
     site.store.text = None if state_too else site.store.text
-    site.world.api_cut, site.world.connect.side_effect = True, TimeoutError
-    assert_refused(site, "EndpointUnreachable")
+    site.world.api_cut = True
+    assert_refused(site, "ClusterRunning")
+    assert_refused(site, "ClusterRunning", rollback=True)
 
-    site.world.api_cut, site.world.connect.side_effect = False, ConnectionRefusedError
+    site.world.api_cut = False
     for name in site.names("control-plane")[:2]:
         site.world.strike(name, "crash")
-    assert_restored(site, "wanted")
+    with pytest.raises(SlipwayError, match="-e slipway_control_plane_lost=true"):
+        site.restore()
+    assert_restored(site.define(protected=True), "wanted", control_plane_lost=True)
+    assert any("volumes and Service load balancers" in each for each in site.restore_warnings)
+
+
+def test_an_unfinished_restore_that_serves_is_guarded_like_any_cluster(site):
+    earlier = site.back_up("earlier")
+    site.back_up("newest")
+    site.lose(3)
+    with mock.patch.object(aftermath, "settle", side_effect=Killed), pytest.raises(Killed):
+        site.restore()
+
+    assert_refused(site, "ClusterWorking", source=earlier)
+    site.world.api_cut = True
+    assert_refused(site, "ClusterRunning")
+    site.world.api_cut = False
+    site.world.strike(*site.names("control-plane"), "crash")
+    assert_restored(site, "newest", control_plane_lost=True)
+
+
+@pytest.mark.parametrize("state_too", [False, True])
+def test_a_rollback_first_backs_up_what_it_discards(site, state_too):
+    chosen = site.define(backup={"keep": 1}).back_up("wanted")
+    site.store.text = None if state_too else site.store.text
+    site.world.cuts_snapshots = True
+    assert_refused(site, "BackupFailed", rollback=True)
+
+    # Killed between that backup and the intent.
+    site.world.cuts_snapshots, before = False, site.store.text
+    with mock.patch.object(site.store, "save", side_effect=Killed), pytest.raises(Killed):
+        site.restore(rollback=True)
+    (undone,) = {path.name for path in site.shelf.iterdir()} - {chosen}
+    assert site.store.text == before
+
+    assert_restored(site, "wanted", rollback=True)
+    assert_restored(site, "written later", rollback=True, source=undone)
+
+
+def test_a_scheduled_snapshot_is_judged_by_the_backups_around_it(site):
+    def schedule(data):
+        site.world.sleep(5)
+        site.world.data, file = data, site.shelf / f"scheduled-00000000/etcd-{int(site.world.time):010}"
+        file.parent.mkdir(exist_ok=True)
+        site.world.stream_snapshot(None, file.write_bytes)
+        site.world.sleep(5)
+        return str(file.relative_to(site.shelf))
+
+    site.back_up("first")
+    old = schedule("old")
+    site.back_up("before the upgrade")
+    assert site.define(version="v1.34.0").apply() == set()
+    unsure = schedule("either")
+
+    def names(shelf):
+        return [str(path.relative_to(site.shelf)) for path in site.shelf.rglob("*")]
+
+    with mock.patch.object(DirectoryShelf, "names", names):
+        assert_refused(site.define(version="v1.35.0"), "VersionSkew", rollback=True, source=old)
+        assert_refused(site.define(version="v1.33.0"), "VersionSkew", rollback=True, source=unsure)
+        assert_restored(site, "old", rollback=True, source=old)
 
 
 def test_an_upgrade_is_undone_with_the_backup_from_before_it(site):
@@ -194,6 +259,35 @@ def test_an_upgrade_waits_for_its_backup_and_a_bad_snapshot_pushes_none_out(site
 
     assert wait.reason == "SnapshotFailed" and site.names("control-plane") == machines
     assert site.written("start") and [path.name for path in site.shelf.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("cause", ["replace", "scale", "heal"])
+def test_no_machine_gets_the_new_version_before_the_backup_exists(site, cause):
+    first, *_ = machines = site.names("control-plane")
+    site.world.cuts_snapshots = True
+    site.define(version="v1.34.0", replace=[first] if cause == "replace" else [])
+    site.define(control_plane={"image": "newer", "replicas": 5 if cause == "scale" else 3})
+    if cause == "heal":
+        site.world.strike(first, "vanish")
+
+    (wait,), _ = site.converge_control_plane()
+
+    new = [site.world.hosts[name] for name in site.names("control-plane") if name not in machines]
+    assert wait.reason == "SnapshotFailed" and {(each.version[:5], each.image) for each in new} == {("v1.33", "linux")}
+
+
+def test_an_upgrade_that_begins_late_gets_a_fresh_backup_in_place_of_the_old(site):
+    site.define(version="v1.34.0", control_plane={"strategy": "OnDelete"})
+    assert site.converge_control_plane() == ([], [("create", "backup")])
+    site.world.sleep(4000)
+    assert site.converge_control_plane() == ([], [])
+    first, second, _ = site.names("control-plane")
+
+    _, changes = site.define(replace=[first]).converge_control_plane()
+    assert changes[:3] == [("create", "backup"), ("remove", "backup"), ("create", "machine")]
+
+    site.world.sleep(4000)
+    assert ("create", "backup") not in site.define(replace=[second]).converge_control_plane()[1]
 
 
 def test_retention_removes_only_this_clusters_oldest(site):

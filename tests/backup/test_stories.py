@@ -18,6 +18,7 @@ from tests.support.sandbox import Sandbox
 from tests.support.specs import violations
 
 RESTORE = "restore -e slipway_confirm=prod"
+LOST = f"{RESTORE} -e slipway_control_plane_lost=true"
 PASSPHRASE = "correct horse battery staple"
 SMALL = {"control_plane": {"replicas": 1}, "workers": {"general": {"replicas": 1}}}
 
@@ -82,9 +83,9 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
         old, identity = keep_kubeconfig(cluster), {key: cluster.state[key] for key in ("uid", "endpoint", "keys")}
         workers = cluster.machines("general")
 
-        def restores(*expected):
+        def restores(*expected, command=RESTORE):
             lost = set(cluster.servers()) - set(workers)
-            outcome = as_documented(cluster, RESTORE)
+            outcome = as_documented(cluster, command)
             assert written(cluster, old) == set(expected)
             assert identity.items() <= cluster.state.items() and cluster.state["restore"] is None
             assert cluster.machines("general") == workers and lost.isdisjoint(cluster.servers())
@@ -109,7 +110,8 @@ def test_a_cluster_comes_back_from_no_member_from_one_and_from_no_state(example,
         for lost in cluster.machines("control-plane")[1:]:
             cluster.sandbox.crash(lost)
         assert "run the restore playbook" in way_out(cluster)
-        restores("first", "second")
+        assert_refused(cluster, "slipway_control_plane_lost=true")
+        restores("first", "second", command=LOST)
 
         delete_control_plane(cluster)
         shutil.rmtree(cluster.state_folder)
@@ -130,11 +132,11 @@ def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_i
         cluster.sandbox.hetzner("DELETE", balancer)
         assert "run the restore playbook" in cluster.call("hetzner_load_balancer")["msg"]
 
-        with cluster.start("restore", "-e", "slipway_confirm=demo") as process:
+        with cluster.start(*LOST.replace("prod", "demo").split()) as process:
             read_until(process, "recover etcd on")
             process.kill()
         assert cluster.call("cluster_record")["reason"] == "Restoring"
-        outcome = as_documented(cluster, RESTORE)
+        outcome = as_documented(cluster, LOST)
 
         assert "hand out the new kubeconfig" in " ".join(outcome.text.split())
         assert (cluster.state["uid"], cluster.state["keys"]) == (before["uid"], before["keys"])
@@ -182,7 +184,8 @@ def test_encrypted_rke2_keeps_its_data_when_only_the_state_is_lost_and_goes_back
         assert "only its state" in " ".join(as_documented(cluster, RESTORE).text.split())
         assert (written(cluster, old), cluster.servers()) == ({"kept", "undone"}, servers)
 
-        as_documented(cluster, f"{RESTORE} -e slipway_rollback=true -e slipway_from=NAME", snapshot)
+        outcome = as_documented(cluster, f"{RESTORE} -e slipway_rollback=true -e slipway_from=NAME", snapshot)
+        assert outcome.text.index("-undone.backup") < outcome.text.index("replace machine")
         assert written(cluster, old) == {"kept"}
 
         cluster.env["SLIPWAY_OLD_PASSPHRASE"] = cluster.env.pop("SLIPWAY_PASSPHRASE")

@@ -31,7 +31,6 @@ class RestorableWorld(World):
         self.snapshot_for_founder = None
         self.snapshots = {}
         self.cuts_snapshots = False
-        self.connect = mock.Mock()
 
     def stream_snapshot(self, machine, write):
         nodes = [host.name for host in self.hosts.values() if host.marks is not None]
@@ -149,7 +148,7 @@ class Site(Harness):
         with (
             mock.patch.object(restore, "_parts_for", lambda _, run: (replace(parts, run=run), self.world)),
             mock.patch.object(decision, "_probe", self.world.versions),
-            mock.patch("socket.create_connection", self.world.connect),
         ):
             restore.restore(session, options)
         parts.run.save()
+        self.restore_warnings = parts.run.warnings

@@ -1,5 +1,7 @@
 """What is refused before anything changes, and what is warned of."""
 
+import json
+
 import pytest
 from ansible_collections.slipway.cluster.plugins.module_utils.model import pki
 from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Health
@@ -12,7 +14,7 @@ from ansible_collections.slipway.cluster.plugins.module_utils.tasks.info import 
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.kubeconfig import KubeconfigOptions
 
 from tests.day_two.manual import shell
-from tests.support.hetzner import build, only
+from tests.support.hetzner import build, listed, only, succeeded
 
 RELEASE = {"name": "shop", "namespace": "shop"}
 REMOTE = RELEASE | {"chart": "shop", "repo": "https://charts.example.com"}
@@ -73,6 +75,41 @@ def test_authorities_get_a_years_notice_and_client_files_90_days(days, warned):
 
     assert [each.split()[1] for each in warnings] == ["authority", "kubeconfig"][:warned]
     assert all(("expired" in each) == (days < 0) for each in warnings)
+
+
+def edit_state(cluster, **fields):
+    (cluster.state_folder / "state.json").write_text(json.dumps(cluster.state | fields))
+
+
+def test_protection_that_the_state_has_no_note_of_is_adopted_by_a_protected_cluster(hetzner):
+    build(hetzner.define(protected=True), servers=True)
+    resources = [(kind, each["id"]) for kind in ("servers", "networks") for each in listed(hetzner, kind)]
+    for kind, identifier in resources:
+        body = {"delete": True} | ({"rebuild": True} if kind == "servers" else {})
+        hetzner.sandbox.hetzner("POST", f"/{kind}/{identifier}/actions/change_protection", body)
+    notes = {key: value for key, value in hetzner.state["cloud_notes"].items() if not key.startswith("protected_")}
+    edit_state(hetzner, cloud_notes=notes, protected=True)
+
+    hetzner.define(protected=False)
+    for module in ("cluster_record", "hetzner_network"):
+        succeeded(hetzner.call(module))
+
+    assert not any(each["protection"]["delete"] for kind in ("servers", "networks") for each in listed(hetzner, kind))
+
+
+@pytest.mark.parametrize("options", [{}, {"user": "dev"}])
+def test_a_kubeconfig_follows_the_endpoint_and_is_known_by_its_authority(hetzner, options):
+    build(hetzner, servers=True)
+    edit_state(hetzner, founded_at=1)
+    succeeded(hetzner.call("kubeconfig", dest="mine", **options))
+    file, (host, port) = hetzner.folder / "mine", hetzner.state["endpoint"]
+
+    file.write_text(file.read_text().replace(f"{host}:{port}", "127.0.0.1:1"))
+    assert succeeded(hetzner.call("kubeconfig", dest="mine", **options))["changed"]
+    assert f"https://{host}:{port}" in file.read_text()
+
+    file.write_text(file.read_text().replace("authority-data: ", "authority-data: AAAA"))
+    assert hetzner.call("kubeconfig", dest="mine", **options)["reason"] == "ForeignFile"
 
 
 def test_the_inventory_reads_encrypted_state_and_builds_groups(hetzner):

@@ -5,34 +5,43 @@ from dataclasses import replace
 from ..lifecycle.converge import converge
 from ..lifecycle.observer import CONTROL_PLANE, Observer
 from ..lifecycle.parts import Parts
+from ..lifecycle.restoring import UNKNOWN_IMAGE
 from ..model.backup import Recovery
 from ..model.digest import digest
 from ..model.errors import Rejected, Unknown
+from ..model.goal import Goal
+from ..model.record import MachineRecord
+from ..model.version import Version
 from ..planner.steps import Wait
 from ..workload.objects import Applier
-from .entries import scheduled_folder
+from .entries import entries_among, scheduled_folder
 from .library import Library
 
 _UPGRADES = ("version", "image")
-_PLACE, _UPGRADE = "place", "upgrade"
+_PLACE, _UPGRADE, _UPGRADE_FILE = "place", "upgrade", "upgrade_file"
+_FRESH_FOR = 3600.0
 
 
 def converge_with_backups(parts: Parts, recovery: Recovery, applier: Applier) -> list[Wait]:
-    run, goal = parts.run, parts.goal
+    run = parts.run
     # Each new backup pushes an old one out, and during a restore that may be the one to try next.
     if run.record.restore or (run.record.founded_at is None and not run.read_only):
         return converge(parts, CONTROL_PLANE)
     library = Library(parts.definition, run)
     due = {_PLACE: _place(parts, library), _UPGRADE: _upgrade(parts)}
-    if due[_UPGRADE] not in ("", run.record.backups.get(_UPGRADE)):
+    if due[_UPGRADE]:
         try:
-            _take(parts, recovery, library, "before the upgrade", due)
+            if due[_UPGRADE] != run.record.backups.get(_UPGRADE):
+                _take(parts, recovery, library, "before the upgrade", due)
+            elif _needs_a_fresh_one(parts):
+                _take(parts, recovery, library, "before the upgrade", due, run.record.backups[_UPGRADE_FILE])
         except (Unknown, Rejected) as error:
-            parts.goal = replace(goal, holds_rollouts=True)
+            parts.goal = _without_upgrade(parts)
             held = Wait(error.reason, f"the upgrade waits for a backup: {error}", patience=0)
             return [held, *converge(parts, CONTROL_PLANE)]
-    elif not due[_UPGRADE]:
+    else:
         run.record.backups.pop(_UPGRADE, None)
+        run.record.backups.pop(_UPGRADE_FILE, None)
     if waits := converge(parts, CONTROL_PLANE):
         return waits
     try:
@@ -45,12 +54,50 @@ def converge_with_backups(parts: Parts, recovery: Recovery, applier: Applier) ->
     return []
 
 
-def _take(parts: Parts, recovery: Recovery, library: Library, why: str, covers: dict[str, str]) -> None:
-    run = parts.run
-    for change in library.take(recovery, Observer(parts, CONTROL_PLANE).observe(), why, planning=run.read_only):
+def _take(
+    parts: Parts, recovery: Recovery, library: Library, why: str, covers: dict[str, str], supersedes: str | None = None
+) -> None:
+    run, seen = parts.run, Observer(parts, CONTROL_PLANE).observe()
+    changes = library.take(recovery, seen, why, planning=run.read_only, supersedes=supersedes)
+    for change in changes:
         run.report(change)
-    run.record.backups |= covers
+    run.record.backups |= covers | ({_UPGRADE_FILE: changes[0].name} if _UPGRADE in covers else {})
     run.save()
+
+
+def _needs_a_fresh_one(parts: Parts) -> bool:
+    """Under OnDelete, or after a stalled attempt, the first new member comes long after the upgrade was declared."""
+    taken = entries_among([parts.run.record.backups.get(_UPGRADE_FILE, "")])
+    if not any(parts.run.clock.now() - each.taken_at > _FRESH_FOR for each in taken):
+        return False
+    if any(_is_upgraded(each, parts.goal) for each in _members(parts)):
+        return False
+    # With no step to take, this run makes no machine.
+    return bool(CONTROL_PLANE.planner(parts.goal, Observer(parts, CONTROL_PLANE).observe()))
+
+
+def _without_upgrade(parts: Parts) -> Goal:
+    """Nothing rolls, and a machine that healing, scaling or `replace` brings is like the newest member."""
+    goal, pool = replace(parts.goal, holds_rollouts=True), parts.goal.control_plane
+    newest = max(_members(parts), key=lambda each: (Version.parse(each.spec["version"]), each.created_at)).spec
+    running = Version.parse(newest["version"])
+    if running.minor < parts.run.record.newest_minor:
+        return goal
+    # The workers' goal follows, as it may not be ahead of the control plane's.
+    pools = {
+        name: replace(each, spec=each.spec | {"version": str(min(each.version, running))})
+        for name, each in goal.pools.items()
+    }
+    kept = {field: newest[field] for field in _UPGRADES if newest[field] != UNKNOWN_IMAGE}
+    return replace(goal, pools=pools | {pool.name: replace(pool, spec=pool.spec | kept)})
+
+
+def _members(parts: Parts) -> list[MachineRecord]:
+    return [each for each in parts.run.record.machines.values() if each.control_plane and each.joined_at]
+
+
+def _is_upgraded(machine: MachineRecord, goal: Goal) -> bool:
+    return all(machine.spec[field] == goal.control_plane.spec[field] for field in _UPGRADES)
 
 
 def _place(parts: Parts, library: Library) -> str:
@@ -64,7 +111,6 @@ def _place(parts: Parts, library: Library) -> str:
 def _upgrade(parts: Parts) -> str:
     """Tells one upgrade from another, and a held one from one under way. Empty if there is none."""
     record, wanted = parts.run.record, [parts.goal.control_plane.spec[field] for field in _UPGRADES]
-    members = [each for each in record.machines.values() if each.control_plane and each.joined_at]
-    if all([each.spec[field] for field in _UPGRADES] == wanted for each in members):
+    if all(_is_upgraded(each, parts.goal) for each in _members(parts)):
         return ""
     return digest(record.uid, [wanted, parts.goal.holds_rollouts])

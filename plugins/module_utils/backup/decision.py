@@ -1,15 +1,15 @@
 """All that a restore finds out and checks before it changes anything. It works on a copy of the record."""
 
-import socket
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
 
 from ..lifecycle import admission, restoring
+from ..lifecycle.observer import CONTROL_PLANE, Observer
 from ..lifecycle.parts import Parts
 from ..model.backup import Recovery
 from ..model.changes import KNOWN_AFTER_APPLY, Change
-from ..model.errors import Refusal, Unknown
+from ..model.errors import Refusal, Rejected, Unknown
 from ..model.record import Record, Restore
 from ..model.run import Run
 from ..planner.quorum import has_majority
@@ -19,7 +19,6 @@ from . import entries
 from .library import Fetched, Library
 
 _PROBES = 2
-_CONNECT_TIMEOUT = 5
 _HOST = "slipway_endpoint.host"
 
 PartsFor = Callable[[Run], tuple[Parts, Recovery]]
@@ -29,6 +28,7 @@ PartsFor = Callable[[Run], tuple[Parts, Recovery]]
 class Request:
     backup: str | None
     rollback: bool
+    control_plane_lost: bool
 
 
 def decide(run: Run, library: Library, parts_for: PartsFor, request: Request, *, has_state: bool) -> Record:
@@ -43,13 +43,16 @@ def decide(run: Run, library: Library, parts_for: PartsFor, request: Request, *,
     if carries_on and restoring.serves_again(run.record) and nodes is not None:
         run.say("the data is restored already; carrying on with the rest of that restore")
         return run.record
-    wanted = request.backup or (begun.backup if begun and run.record.awaits_restore else None)
+    wanted = request.backup or (begun.backup if begun and (run.record.awaits_restore or request.rollback) else None)
     uid = run.record.uid if has_state else _uid_at_cloud(parts)
     entry = entries.choose(library.entries(), wanted, uid, library.shelf.location())
     with library.fetched(entry) as fetched:
         _check_identity(fetched, uid, run.record if has_state else None)
+        fewest_members = 0
         if not has_state:
             parts = on_trial(library.state_for(fetched))
+            # Catching up forgets the members whose servers are gone.
+            fewest_members = min(len(_members(parts.run.record)), parts.definition.control_plane.replicas)
             _check_identity(replace(fetched, state=parts.run.record), uid, None)
             nodes = _regain_state(parts)
         record = parts.run.record
@@ -59,14 +62,17 @@ def decide(run: Run, library: Library, parts_for: PartsFor, request: Request, *,
             record.restore = Restore(backup=None, endpoint=record.endpoint, finished=True)
             _admit(parts)
         else:
-            under_way = run.record.awaits_restore
-            if not (request.rollback or under_way):
-                _check_is_lost(parts, answers=nodes is not None)
-            # A founder that is on its way with this very backup stays.
-            keeps_founder = carries_on and under_way and not restoring.serves_again(record)
+            given_up = record.awaits_restore and not restoring.serves_again(record)
+            if not given_up:
+                _check_may_go(parts, request, fewest_members, answers=nodes is not None)
+            as_it_is = on_trial(record)
             # On trial this only checks. For real, it may write to the shelf, and so comes after all other checks.
             cast("Recovery", parts.distribution).start_from(fetched.snapshot, library.shelf)
-            changes += _prepare(parts, fetched, keeps_founder=keeps_founder)
+            # A founder that is on its way with this very backup stays.
+            steps = _prepare(parts, library, fetched, keeps_founder=carries_on and given_up)
+            if nodes is not None and not given_up:
+                changes += _back_up_first(run, as_it_is)
+            changes += steps
             parts_for(replace(run, record=record))[1].start_from(fetched.snapshot, library.shelf)
     for change in changes:
         run.report(change)
@@ -133,40 +139,56 @@ def _current_address(parts: Parts) -> str | None:
     return None if address == KNOWN_AFTER_APPLY else address
 
 
-def _is_within_reach(address: str, port: int) -> bool:
-    """A refusal is an answer too. Only silence could be a firewall's, or a missing route's."""
-    try:
-        socket.create_connection((address, port), _CONNECT_TIMEOUT).close()
-    except ConnectionError:
-        return True
-    except OSError:
-        return False
-    return True
+def _members(record: Record) -> set[str]:
+    return {name for name, each in record.machines.items() if each.control_plane and each.joined_at}
 
 
-def _check_is_lost(parts: Parts, *, answers: bool) -> None:
+def _check_may_go(parts: Parts, request: Request, fewest_members: int, *, answers: bool) -> None:
     insist = "To go back to the backup, and lose all that was written since, add -e slipway_rollback=true"
     if answers:
+        if request.rollback:
+            return
         raise Refusal("ClusterWorking", f"the cluster is working, so there is nothing to restore. {insist}")
-    servers, machines = parts.cloud.servers(), parts.run.record.machines
-    members = [name for name, each in machines.items() if each.control_plane and each.joined_at]
-    stopped = [name for name in members if name in servers and servers[name].state == "stopped"]
-    if not has_majority(len(servers.keys() & members), len(members)):
-        return
-    if stopped:
-        message = f"{', '.join(stopped)} is only stopped, and starting it may bring the quorum back with no loss"
+    record, servers = parts.run.record, parts.cloud.servers()
+    members = _members(record)
+    staying = {name for name in members if not record.machines[name].leaving}
+
+    def could_be_quorum(names: set[str]) -> bool:
+        # One that is leaving may or may not have a vote still.
+        return any(has_majority(len(names & each), max(len(each), fewest_members)) for each in (members, staying))
+
+    present = {name for name in members & servers.keys() if servers[name].state != "deleting"}
+    stopped = {name for name in present if servers[name].state == "stopped"}
+    if stopped and could_be_quorum(present) and not request.rollback:
+        message = (
+            f"{', '.join(sorted(stopped))} is only stopped, and starting it may bring the quorum back with no loss"
+        )
         raise Refusal("ClusterStopped", f"{message}; start it, or run apply. {insist}")
-    if (address := _current_address(parts)) and not _is_within_reach(address, parts.definition.endpoint.port):
-        message = f"most control-plane servers are running, and {address} cannot be reached from here at all"
-        raise Refusal("EndpointUnreachable", f"{message}, so the cluster may be fine; check the route. {insist}")
+    if could_be_quorum(present - stopped) and not request.control_plane_lost:
+        raise Refusal(
+            "ClusterRunning",
+            "the API does not answer from here, but most control-plane servers are running, so the cluster may be "
+            "fine; check the route and any proxy. If it is lost for everyone, and those servers are to be deleted "
+            "with all that was written since the backup, add -e slipway_control_plane_lost=true",
+        )
 
 
-def _prepare(parts: Parts, fetched: Fetched, *, keeps_founder: bool) -> list[Change]:
+def _back_up_first(run: Run, trial: Parts) -> list[Change]:
+    try:
+        seen = Observer(trial, CONTROL_PLANE).observe()
+        library = Library(trial.definition, replace(run, record=trial.run.record))
+        recovery = cast("Recovery", trial.distribution)
+        return library.take(recovery, seen, "before the rollback", planning=run.read_only, undone=True)
+    except (Unknown, Rejected) as error:
+        raise Refusal("BackupFailed", f"a rollback first backs up what it discards, and that failed: {error}") from None
+
+
+def _prepare(parts: Parts, library: Library, fetched: Fetched, *, keeps_founder: bool) -> list[Change]:
     record, name, pool = parts.run.record, fetched.entry.name, parts.goal.control_plane
     if record.founded_at is None:
         raise Refusal("NotFounded", "this state is of a cluster that never ran; destroy it, then restore")
-    record.newest_minor = (fetched.state or record).newest_minor
-    restoring.check_version(name, record.newest_minor, pool.version)
+    oldest, record.newest_minor = library.minors_of(fetched, record.newest_minor)
+    restoring.check_version(name, oldest, record.newest_minor, pool.version)
     record.fixed.pop(_HOST, None)
     changes = [] if keeps_founder else restoring.intend(record, name)
     _admit(parts)

@@ -9,7 +9,7 @@ from ..model.clock import timestamp
 from ..model.errors import Refusal
 from ..model.options.base import suggestion
 
-_OURS = re.compile(r"(?P<time>\d{8}T\d{6}Z)-(?P<owner>[0-9a-f]{8})\.backup")
+_OURS = re.compile(r"(?P<time>\d{8}T\d{6}Z)-(?P<owner>[0-9a-f]{8})(?P<undone>-undone)?\.backup")
 _SCHEDULED = re.compile(r"scheduled-(?P<owner>[0-9a-f]{8})/[^/]+-(?P<time>\d{10})(\.zip)?")
 
 
@@ -21,14 +21,16 @@ class Entry:
     """The start of its cluster's UID."""
     scheduled: bool
     """A distribution's own snapshot, which has no state with it."""
+    undone: bool = False
+    """What a rollback discarded, which comes back only by name."""
 
 
 def owner_of(uid: str) -> str:
     return uid[:8]
 
 
-def name_for(uid: str, now: float) -> str:
-    return f"{re.sub('[-:]', '', timestamp(now))}-{owner_of(uid)}.backup"
+def name_for(uid: str, now: float, *, undone: bool = False) -> str:
+    return f"{re.sub('[-:]', '', timestamp(now))}-{owner_of(uid)}{'-undone' if undone else ''}.backup"
 
 
 def scheduled_folder(uid: str) -> str:
@@ -41,7 +43,8 @@ def entries_among(names: list[str]) -> list[Entry]:
     for name in names:
         if match := _OURS.fullmatch(name):
             with suppress(ValueError):
-                found.append(Entry(datetime.fromisoformat(match["time"]).timestamp(), name, match["owner"], False))
+                taken_at = datetime.fromisoformat(match["time"]).timestamp()
+                found.append(Entry(taken_at, name, match["owner"], False, bool(match["undone"])))
         elif match := _SCHEDULED.fullmatch(name):
             found.append(Entry(float(match["time"]), name, match["owner"], True))
     return sorted(found)
@@ -60,7 +63,7 @@ def choose(entries: list[Entry], wanted: str | None, uid: str | None, location: 
         if (chosen := by_name.get(wanted.removeprefix(location.rstrip("/") + "/"))) is None:
             raise Refusal("BackupMissing", f"there is no {wanted} in {location}; {suggestion(wanted, by_name)}")
     else:
-        chosen = max(entries, key=lambda each: (uid is None or each.owner == owner_of(uid), each))
+        chosen = max(entries, key=lambda each: (uid is None or each.owner == owner_of(uid), not each.undone, each))
     if uid and chosen.owner != owner_of(uid):
         raise foreign(chosen.name, uid)
     return chosen

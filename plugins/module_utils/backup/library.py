@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,19 +48,31 @@ class Library:
     def entries(self) -> list[Entry]:
         return entries.entries_among(self.shelf.names())
 
-    def take(self, recovery: Recovery, seen: Observation, why: str, *, planning: bool) -> list[Change]:
-        """The new backup comes first. Old ones go only once it has been read back."""
-        record = self._run.record
-        name = entries.name_for(record.uid, self._run.clock.now())
-        earlier = [each.name for each in entries.with_state(self.entries(), entries.owner_of(record.uid))]
-        expired = [each for each in reversed(earlier) if each != name][self._options.keep - 1 :]
+    def take(
+        self,
+        recovery: Recovery,
+        seen: Observation,
+        why: str,
+        *,
+        planning: bool,
+        undone: bool = False,
+        supersedes: str | None = None,
+    ) -> list[Change]:
+        """The new backup comes first. Old ones go only once it has been read back, and never for a rollback's."""
+        record, keep = self._run.record, self._options.keep
+        name = entries.name_for(record.uid, self._run.clock.now(), undone=undone)
+        own = entries.with_state(self.entries(), entries.owner_of(record.uid))
+        earlier = [each.name for each in reversed(own) if each.name != name and not undone]
+        expired = {each: "it was for the same upgrade" for each in earlier if each == supersedes}
+        others = [each for each in earlier if each != supersedes]
+        expired |= dict.fromkeys(others[keep - 1 :], f"slipway_backup.keep is {keep}")
         if not planning:
             self._store(name, recovery, seen)
             for each in expired:
                 self.shelf.remove(each)
         return [
             Change("create", "backup", name, f"{why}, in {self.shelf.location()}"),
-            *(Change("remove", "backup", each, f"slipway_backup.keep is {self._options.keep}") for each in expired),
+            *(Change("remove", "backup", each, reason) for each, reason in expired.items()),
         ]
 
     @contextmanager
@@ -87,6 +99,23 @@ class Library:
                 return self.state_for(companion)
         message = f"{fetched.entry.name} needs the cluster's keys, and {self.shelf.location()} has no backup with them"
         raise Refusal("BackupMissing", message)
+
+    def minors_of(self, fetched: Fetched, today: int) -> tuple[int, int]:
+        """The oldest and the newest Kubernetes minor version whose data it may hold."""
+        if fetched.state:
+            return fetched.state.newest_minor, fetched.state.newest_minor
+        # Every upgrade begins with a backup, so those on either side of a scheduled snapshot tell.
+        own = entries.with_state(self.entries(), fetched.entry.owner)
+        after = self._first_minor([each for each in own if each > fetched.entry]) or today
+        before = self._first_minor([each for each in reversed(own) if each < fetched.entry]) or after - 1
+        return min(before, after), max(before, after)
+
+    def _first_minor(self, candidates: list[Entry]) -> int | None:
+        for entry in candidates:
+            # One that is damaged, or under another passphrase, tells nothing.
+            with suppress(Refusal), self.fetched(entry) as fetched:
+                return self.state_for(fetched).newest_minor
+        return None
 
     def clear_staged(self) -> None:
         for name in self.shelf.names():

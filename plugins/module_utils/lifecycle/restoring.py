@@ -13,7 +13,7 @@ from .parts import Parts
 
 RESTORING = Scope("restore", restoring.plan, lambda each: each.record.control_plane, sees_endpoint=True, restores=True)
 
-_UNKNOWN = "(not in the backup)"
+UNKNOWN_IMAGE = "(not in the backup)"
 
 
 def catch_up(record: Record, servers: Mapping[str, Server], nodes: Mapping[str, str] | None, now: float) -> None:
@@ -23,7 +23,7 @@ def catch_up(record: Record, servers: Mapping[str, Server], nodes: Mapping[str, 
     record.machines = {name: each for name, each in record.machines.items() if name in servers or name in (nodes or ())}
     for name, server in servers.items():
         if name not in record.machines and (pool := pool_of(record.name, name)):
-            spec = {"version": (nodes or {}).get(name, str(oldest)), "type": server.type, "image": _UNKNOWN}
+            spec = {"version": (nodes or {}).get(name, str(oldest)), "type": server.type, "image": UNKNOWN_IMAGE}
             record.machines[name] = MachineRecord(name=name, pool=pool, zone=server.zone, spec=spec, created_at=now)
         if machine := record.machines.get(name):
             machine.server_id = server.id
@@ -32,12 +32,14 @@ def catch_up(record: Record, servers: Mapping[str, Server], nodes: Mapping[str, 
     record.skip_names(record.machines)
 
 
-def check_version(name: str, ran: int, wanted: Version) -> None:
-    if not ran <= wanted.minor <= ran + 1:
+def check_version(name: str, oldest: int, newest: int, wanted: Version) -> None:
+    """`wanted` must fit every minor version whose data the backup may hold."""
+    if not newest <= wanted.minor <= oldest + 1:
+        held = f"v1.{newest}" if oldest == newest else f"v1.{oldest} to v1.{newest}, for all that is known"
+        advice = f"set a version of v1.{newest}" if newest <= oldest + 1 else "name another backup"
         raise Refusal(
             "VersionSkew",
-            f"{name} holds the data of Kubernetes v1.{ran}, which slipway_version {wanted} cannot take over; "
-            f"set a version of v1.{ran}",
+            f"{name} holds the data of Kubernetes {held}, which slipway_version {wanted} cannot take over; {advice}",
         )
 
 

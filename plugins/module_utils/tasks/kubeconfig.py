@@ -105,7 +105,8 @@ def _copy_talosconfig(run: Run, dest: Path) -> None:
 
 def _issue(run: Run, identity: Identity, lifetime: float, dest: Path) -> float:
     now, grant = run.clock.now(), _grant_in(run, dest, identity)
-    if grant and grant.identity == identity and lifetime / 2 <= grant.expiry - now <= lifetime:
+    fits = grant and grant.identity == identity and grant.is_for(run.endpoint)
+    if grant and fits and lifetime / 2 <= grant.expiry - now <= lifetime:
         return grant.expiry
     content = new_kubeconfig(run.record.name, run.endpoint, run.keys, now, lifetime, identity)
     _write(run, dest, content, f"for {identity.user} in {', '.join(sorted(identity.groups)) or 'no group'}")
@@ -114,7 +115,7 @@ def _issue(run: Run, identity: Identity, lifetime: float, dest: Path) -> float:
 
 def _grant_in(run: Run, path: Path, identity: Identity) -> Grant | None:
     """Raises unless the file is empty, or this user's kubeconfig for this cluster."""
-    grant = grant_of(current := _read(path), run.endpoint, run.keys)
+    grant = grant_of(current := _read(path), run.keys)
     if current and grant is None:
         raise _foreign(path, "something other than this cluster's kubeconfig")
     if grant and grant.identity.user != identity.user:

@@ -7,7 +7,7 @@ from ..model.options.base import CommaSeparated, Section, Trimmed, option
 from .session import Session
 from .task import Result, Task
 
-VARIABLES = ("from", "rollback", "list")
+VARIABLES = ("from", "rollback", "control_plane_lost", "list")
 
 
 class BackupOptions(Section):
@@ -23,6 +23,9 @@ class RestoreOptions(Section):
     confirm: Annotated[list[Trimmed], CommaSeparated] = option([], "The cluster's exact name must be in this list.")
     source: Trimmed | None = option(None, "The backup's name. By default, the newest.", min_length=1)
     rollback: bool = option(False, "Whether to go ahead although the cluster works, or is only stopped.")
+    control_plane_lost: bool = option(
+        False, "Your word that the control plane is lost for everyone, although most of its servers are running."
+    )
 
 
 def _back_up(session: Session[Definition], options: BackupOptions) -> Result:

@@ -54,7 +54,8 @@ def _begin(session: Session[Definition], options: RestoreOptions) -> Result:
     if run.store.is_inside(run.record):
         message = f"{name} holds its own state, which would go back with it; take that out with the move playbook"
         raise Refusal("StateInsideCluster", message)
-    library, request = Library(session.cluster, run), Request(options.source, options.rollback)
+    library = Library(session.cluster, run)
+    request = Request(options.source, options.rollback, options.control_plane_lost)
     run.record = decide(run, library, lambda trial: _parts_for(session, trial), request, has_state=has_state)
     run.record.status.unfinished = {}
     session.has_state = session.keep_lock = True
@@ -80,5 +81,10 @@ def _recover(session: Session[Definition], intent: Restore) -> None:
     if intent.backup != entries.choose(library.entries(), None, run.record.uid, library.shelf.location()).name:
         # The newest backup holds what has just been undone, so the next apply takes another.
         run.record.backups = {}
+    run.warn(
+        f"the cloud's volumes and Service load balancers did not go back with {intent.backup}. Any made since then "
+        "are now unknown to the cluster, and cost money until you delete them; a PersistentVolume whose volume was "
+        "deleted since is back, and points at nothing. Compare `kubectl get pv,services -A` with the cloud"
+    )
     if intent.endpoint != run.endpoint:
         run.warn(f"the endpoint is now {run.endpoint[0]}; hand out the new kubeconfig")

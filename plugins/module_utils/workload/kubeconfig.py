@@ -20,6 +20,10 @@ class Identity:
 class Grant:
     identity: Identity
     expiry: float
+    server: str
+
+    def is_for(self, endpoint: tuple[str, int]) -> bool:
+        return self.server == _server(endpoint)
 
 
 ADMINISTRATOR = Identity("kubernetes-admin", frozenset({"system:masters"}))
@@ -48,12 +52,13 @@ def new_kubeconfig(
     )
 
 
-def grant_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> Grant | None:
-    """None unless it is a kubeconfig for one user of this very cluster, and for nothing else."""
+def grant_of(kubeconfig: str | None, keys: Keys) -> Grant | None:
+    """None unless it is a kubeconfig for one user of this very cluster, and for nothing else. The CA tells."""
     try:
         config = yaml.load(kubeconfig or "", yaml.CSafeLoader)
         (cluster,), (user,) = config["clusters"], config["users"]
-        if not _cluster(endpoint, keys).items() <= cluster["cluster"].items():
+        server, authority = (cluster["cluster"][key] for key in ("server", "certificate-authority-data"))
+        if authority != _authority(keys):
             return None
         certificate = pki.certificate_of(base64.b64decode(user["user"]["client-certificate-data"]).decode())
         (name,), groups = (
@@ -62,12 +67,12 @@ def grant_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> G
         )
     except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError):
         return None
-    return Grant(Identity(name, frozenset(groups)), certificate.not_valid_after_utc.timestamp())
+    return Grant(Identity(name, frozenset(groups)), certificate.not_valid_after_utc.timestamp(), server)
 
 
 def expiry_of(kubeconfig: str | None, endpoint: tuple[str, int], keys: Keys) -> float | None:
-    grant = grant_of(kubeconfig, endpoint, keys)
-    return grant.expiry if grant else None
+    grant = grant_of(kubeconfig, keys)
+    return grant.expiry if grant and grant.is_for(endpoint) else None
 
 
 def encoded(text: str) -> str:
@@ -75,7 +80,12 @@ def encoded(text: str) -> str:
 
 
 def _cluster(endpoint: tuple[str, int], keys: Keys) -> dict[str, str]:
-    return {
-        "server": f"https://{endpoint[0]}:{endpoint[1]}",
-        "certificate-authority-data": encoded(keys.authorities["server_ca"].certificate),
-    }
+    return {"server": _server(endpoint), "certificate-authority-data": _authority(keys)}
+
+
+def _server(endpoint: tuple[str, int]) -> str:
+    return f"https://{endpoint[0]}:{endpoint[1]}"
+
+
+def _authority(keys: Keys) -> str:
+    return encoded(keys.authorities["server_ca"].certificate)

@@ -5,6 +5,7 @@
     confirm: "{{ slipway_confirm | default(omit) }}"
     source: "{{ slipway_from | default(omit) }}"
     rollback: "{{ slipway_rollback | default(omit) }}"
+    control_plane_lost: "{{ slipway_control_plane_lost | default(omit) }}"
   register: __slipway_restore
 
 - name: Restore

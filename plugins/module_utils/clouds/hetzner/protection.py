@@ -1,4 +1,8 @@
-"""Hetzner's deletion protection for servers and networks. What someone else has set is never lifted."""
+"""Hetzner's deletion protection for servers and networks.
+
+What someone else has set is never lifted. But while the cluster is protected, all protection of its machines and its
+network counts as ours: a state out of a backup has no note of what was protected since.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +17,8 @@ def plan(project: Project, kind: str, resources: Sequence[Json]) -> Plan:
     """`resources` are all of that kind which the cluster's protection covers."""
     result, noted = Plan(), _noted(project, kind)
     protected = {str(each["id"]) for each in resources if each["protection"]["delete"]}
+    if _adopts(project):
+        noted |= protected
     if noted:
         _note(project, kind, noted & protected)
     for each in resources:
@@ -29,13 +35,18 @@ def plan(project: Project, kind: str, resources: Sequence[Json]) -> Plan:
 def lift(project: Project, kind: str, identifier: object, name: str) -> None:
     # With the state lost, nothing tells who set it; but then the user has just asked for this.
     asked = project.run.record.deleting and project.cluster.protected is False
-    if not asked and str(identifier) not in _noted(project, kind):
+    adopted = _adopts(project) and (kind != "servers" or name in project.run.record.machines)
+    if not (asked or adopted) and str(identifier) not in _noted(project, kind):
         raise Rejected(
             f"{title_of(kind).title()}Protected",
             f"someone has protected {name} from deletion; lift that at Hetzner, and run again",
         )
     _set(project, kind, identifier, protected=False)
     _note(project, kind, _noted(project, kind) - {str(identifier)})
+
+
+def _adopts(project: Project) -> bool:
+    return project.protected or project.run.record.protected
 
 
 def _protect(project: Project, kind: str, identifier: str) -> None:
