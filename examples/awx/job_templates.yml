@@ -148,6 +148,13 @@ controller_templates:
           choices: ["no", "yes"]
           required: true
           default: "no"
+        - question_name: The control plane is lost, though its servers run
+          question_description: Say yes only if the API is down for everyone. Those servers are deleted.
+          variable: slipway_control_plane_lost
+          type: multiplechoice
+          choices: ["no", "yes"]
+          required: true
+          default: "no"
 
   - name: Slipway reconcile
     description: One short run, as the loop asks for it

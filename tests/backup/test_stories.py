@@ -126,6 +126,7 @@ def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_i
         cluster.apply()
         write(cluster, "data")
         back_up(cluster)
+        assert cluster.call("kubeconfig", dest="mine", talos_dest="talosconfig")["changed"]
         before = cluster.state
         balancer = f"/load_balancers/{cluster.sandbox.hetzner('GET', '/load_balancers')['load_balancers'][0]['id']}"
         cluster.sandbox.hetzner("POST", f"{balancer}/actions/change_protection", {"delete": False})
@@ -146,7 +147,7 @@ def test_talos_comes_back_from_a_folder_onto_a_new_endpoint_though_the_restore_i
         assert_whole(cluster)
 
         # The real client, so that a mistake which Slipway and the sandbox share would show.
-        assert cluster.call("kubeconfig", talos_dest="talosconfig")["changed"]
+        assert cluster.call("kubeconfig", dest="mine", talos_dest="talosconfig")["changed"]
         command = [BIN / "talosctl", "--talosconfig=talosconfig", "--nodes=localhost"]
         subprocess.run([*command, "etcd", "snapshot", "theirs"], cwd=tmp_path, check=True, timeout=60)
         assert archive.is_whole(tmp_path / "theirs")

@@ -91,7 +91,7 @@ def test_protection_that_the_state_has_no_note_of_is_adopted_by_a_protected_clus
     edit_state(hetzner, cloud_notes=notes, protected=True)
 
     hetzner.define(protected=False)
-    for module in ("cluster_record", "hetzner_network"):
+    for module in ("hetzner_network", "cluster_record"):
         succeeded(hetzner.call(module))
 
     assert not any(each["protection"]["delete"] for kind in ("servers", "networks") for each in listed(hetzner, kind))

@@ -98,7 +98,7 @@ def _copy_talosconfig(run: Run, dest: Path) -> None:
 
     if (content := run.store.read_file("talosconfig")) is None:
         raise Refusal("StateMissing", "talos_dest: there is no talosconfig; apply writes one for a Talos cluster")
-    if (current := _read(dest)) and not talosconfig.expiry_of(current, run):
+    if (current := _read(dest)) and not talosconfig.expiry_of(current, run, at_any_endpoint=True):
         raise _foreign(dest, "something other than this cluster's talosconfig")
     _write(run, dest, content)
 

@@ -66,7 +66,6 @@ def _begin(session: Session[Definition]) -> Result:
 def _protect(session: Session[Definition], *, new: bool) -> None:
     run, wanted = session.run, session.run.record.is_protected(session.cluster.protected)
     if wanted != run.record.protected:
-        run.record.protected = wanted
         detail = "protect from deletion" if wanted else "lift its deletion protection"
         run.report(Change("change", "cluster", run.record.name, detail))
     if not new:
@@ -75,6 +74,8 @@ def _protect(session: Session[Definition], *, new: bool) -> None:
         except (Unknown, Rejected) as error:
             # One server that takes no orders must not keep the rest from healing.
             run.warn(f"the servers' deletion protection is not as defined yet: {error}")
+    # Last, as the cloud lifts what it finds protected only while the record still says that it is.
+    run.record.protected = wanted
 
 
 def _end(session: Session[Definition], *, must_finish: bool) -> Result:

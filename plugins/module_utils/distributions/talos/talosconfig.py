@@ -34,11 +34,12 @@ def _issue(run: Run) -> None:
     run.store.write_file(_FILE, yaml.safe_dump({"context": run.record.name, "contexts": {run.record.name: context}}))
 
 
-def expiry_of(talosconfig: str, run: Run) -> float | None:
+def expiry_of(talosconfig: str, run: Run, *, at_any_endpoint: bool = False) -> float | None:
     """None unless it is for this very cluster."""
     try:
         context = yaml.load(talosconfig, yaml.CSafeLoader)["contexts"][run.record.name]
-        if any(context[key] != value for key, value in _cluster(run).items()):
+        ours = _cluster(run)
+        if context["ca"] != ours["ca"] or not (at_any_endpoint or context["endpoints"] == ours["endpoints"]):
             return None
         return pki.expiry_of(base64.b64decode(context["crt"]).decode())
     except (yaml.YAMLError, LookupError, TypeError, ValueError):
