@@ -25,6 +25,10 @@ options:
   variables:
     description: Values for clusterctl's variables in the files. The environment comes before them.
     type: dict
+  environment:
+    description: Names of the environment's variables that the files may read, beside those in O(variables).
+    type: list
+    elements: str
   substitute:
     description: Whether clusterctl's variables in the files are filled in.
     type: bool
@@ -38,6 +42,12 @@ options:
   watch_filter:
     description: Take only Clusters whose label C(cluster.x-k8s.io/watch-filter) has this value.
     type: str
+  adopt:
+    description:
+      - Live Clusters that may take over the existing cluster of their name.
+      - A name, or the Cluster's C(metadata.uid) if another Cluster holds that cluster.
+    type: list
+    elements: str
   credentials:
     description: Whether cloud credentials come from the Secret that the cluster names, or as for any other cluster.
     choices: [secret, environment]
@@ -51,6 +61,7 @@ EXAMPLES = r"""
 # fleet.cluster_api.yml
 plugin: slipway.cluster.cluster_api
 manifests: [../manifests]
+environment: [HCLOUD_TOKEN]
 variables:
   KUBERNETES_VERSION: v1.34.3
 """
@@ -73,12 +84,12 @@ try:
     from ..module_utils.cluster_api.functions import SecretKey
     from ..module_utils.cluster_api.hosts import revision_of, wishes
     from ..module_utils.cluster_api.source import SUFFIXES
-    from ..module_utils.cluster_api.standing import clusters_in, is_to_be_destroyed, obstacle
+    from ..module_utils.cluster_api.standing import awaits_claim, claimant_of, clusters_in, may_be_destroyed, obstacle
     from ..module_utils.cluster_api.translation import Translation
     from ..module_utils.model.errors import SlipwayError
     from ..module_utils.model.options.base import merged
     from ..plugin_utils.cluster_api import Reading, read, settings_in
-    from ..plugin_utils.variables import LIVE, PROBLEM
+    from ..plugin_utils.variables import LIVE, MANIFESTED, PROBLEM, Manifested, ours_among
 except ModuleNotFoundError as missing:
     _MISSING: ModuleNotFoundError | None = missing
 else:
@@ -116,16 +127,25 @@ class InventoryModule(BaseInventoryPlugin):
         name, live = translation.name, reading.source.live
         variables = merged(self._rendered(translation.variables), overrides)
         problem = obstacle(translation, live=live)
+        unclaimed = live and awaits_claim(translation)
         if live:
             variables |= self._rendered(wishes(translation, reading.objects))
-            revision = revision_of(translation, reading.objects)
-            variables[LIVE] = {"revision": revision, "destroy": is_to_be_destroyed(translation)}
-        if (namesake := self.inventory.hosts.get(name)) and namesake.vars.keys() & {"slipway_cloud", PROBLEM}:
+            variables[LIVE] = {
+                "revision": revision_of(translation, reading.objects),
+                "claimant": claimant_of(translation.cluster, reading.source.adopt).model_dump(),
+                "unclaimed": unclaimed,
+                "destroy": may_be_destroyed(translation),
+            }
+        if (namesake := self.inventory.hosts.get(name)) and ours_among(namesake.vars):
             # Merged, the two would be a cluster that nobody has defined.
             variables, problem = {LIVE: None}, f"{name} is defined twice: by {self._path}, and once more"
+            unclaimed = False
         for note in translation.notes:
             self.display.warning(f"Cluster {name}: {note}")
-        self._add_host(name, variables, problem)
+        self._add_host(name, variables, problem, quietly=unclaimed)
+        host = self.inventory.hosts[name]
+        defining = frozenset(translation.variables.keys() & variables.keys() - {"slipway_paused"})
+        MANIFESTED[name] = Manifested(self._path, host, ours_among(host.vars), defining)
 
     def _add_remainder(self, reading: "Reading") -> None:
         """A fault that belongs to no Cluster fails as a host of its own, so that no run succeeds in spite of it."""
@@ -135,13 +155,14 @@ class InventoryModule(BaseInventoryPlugin):
         if problems := [*reading.unreadable, *reading.objects.strays()]:
             self._add_host(Path(self._path).stem, {}, "\n".join(problems))
 
-    def _add_host(self, name: str, variables: dict[str, Any], problem: str | None) -> None:
+    def _add_host(self, name: str, variables: dict[str, Any], problem: str | None, *, quietly: bool = False) -> None:
         self.inventory.add_host(name, _GROUP)
         for key, value in variables.items():
             self.inventory.set_variable(name, key, value)
         if problem:
             self.inventory.set_variable(name, PROBLEM, self._rendered(problem))
-            self.display.warning(f"{name}: {problem}")
+            if not quietly:
+                self.display.warning(f"{name}: {problem}")
 
     def _rendered(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -30,12 +30,15 @@ def run_module(name: str) -> None:
     module = _Module({"call": {"type": "dict", "required": True}}, supports_check_mode=True)  # type: ignore[no-untyped-call]
     parcel = module.params["call"]
     try:
+        from .model.record import Claimant
         from .store.locking import holder_for
         from .tasks.catalogue import TASKS, perform
         from .tasks.task import Call
 
         holder = holder_for(os.getpid())
-        result = perform(TASKS[name], Call(parcel["arguments"], module.check_mode, holder, Path(parcel["base"]), _mute))
+        claimant = Claimant(**parcel["claimant"]) if parcel.get("claimant") else None
+        call = Call(parcel["arguments"], module.check_mode, holder, Path(parcel["base"]), _mute, claimant)
+        result = perform(TASKS[name], call)
     except ModuleNotFoundError as error:
         result = missing_library(error)
     for warning in result.pop("warnings", []):

@@ -17,7 +17,7 @@ try:
     from ..module_utils.store.locking import holder_for
     from ..module_utils.tasks.catalogue import TASKS, perform
     from ..module_utils.tasks.task import Call
-    from .variables import options_from_variables, plain
+    from .variables import claimant_in, options_from_variables, plain
     from .warm_up import warm_up
 
     warm_up()
@@ -43,15 +43,18 @@ class InProcess(ActionBase):
         except SlipwayError as error:
             return {"failed": True, "msg": str(error), "reason": error.reason}
         base = Path(variables.get("inventory_dir") or variables["playbook_dir"])
+        claimant = claimant_in(TASKS[self.module], variables)
         if self._task.async_val or (self._task.delegate_to and self._connection.transport != "local"):
             # An async task may outlive the playbook, and a remote one cannot see it: each holds the lock itself.
-            return self._hand_over({"arguments": arguments, "base": str(base)}, variables)
+            parcel = {"arguments": arguments, "base": str(base), "claimant": claimant and claimant.model_dump()}
+            return self._hand_over(parcel, variables)
         holder = holder_for(_playbook_pid(), variables["inventory_hostname"])
         for environment in self._task.environment or []:
             os.environ.update({name: str(value) for name, value in environment.items()})
         try:
             result = perform(
-                TASKS[self.module], Call(arguments, self._task.check_mode, holder, base, self._speaker(arguments))
+                TASKS[self.module],
+                Call(arguments, self._task.check_mode, holder, base, self._speaker(arguments), claimant),
             )
         except ModuleNotFoundError as error:
             return missing_library(error)

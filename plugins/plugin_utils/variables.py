@@ -2,23 +2,27 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from ansible.inventory.host import Host
 from ansible.template import Templar
 
 from ..module_utils.model.definition import Definition, Named
 from ..module_utils.model.errors import InvalidDefinition
 from ..module_utils.model.options.base import suggestion
+from ..module_utils.model.record import Claimant
 from ..module_utils.tasks.catalogue import sections_needed
 from ..module_utils.tasks.move import MoveOptions
+from ..module_utils.tasks.receipt import RECEIPT
 from ..module_utils.tasks.recovery import VARIABLES
 from ..module_utils.tasks.task import Task
 
 PROBLEM = "__slipway_problem"
 """Set by an inventory plugin on a host whose definition it could not complete."""
 LIVE = "__slipway_live"
-"""Set on the host of a live Cluster: its `revision`, and whether to `destroy` it."""
+"""Set on the host of a live Cluster: its `revision` and `claimant`, and whether it is `unclaimed` or to `destroy`."""
 
 _PREFIX = "slipway_"
 _REMOVAL_OPTIONS = ("confirm", "uid")
@@ -28,11 +32,50 @@ _KNOWN = {
 }
 
 
+def ours_among(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in variables.items() if name.startswith((_PREFIX, "__slipway_"))}
+
+
+@dataclass(frozen=True)
+class Manifested:
+    """A host as its manifests made it, to notice what Ansible merges into it afterwards."""
+
+    source: str
+    host: Host
+    made: dict[str, Any]
+    defining: frozenset[str]
+    """The variables that nothing else may set."""
+
+    def clash(self, variables: Mapping[str, Any]) -> str | None:
+        names = {name for name, value in ours_among(self.host.vars).items() if value != self.made.get(name)}
+        names |= {name for name in self.defining if variables.get(name) != self.made[name]}
+        if not names:
+            return None
+        return (
+            f"{self.host.name} is defined twice: by {self.source}, and by what else sets {', '.join(sorted(names))}. "
+            "Rename one of them, or use `overrides`"
+        )
+
+
+MANIFESTED: dict[str, Manifested] = {}
+"""By host. A playbook's workers inherit it. It is no variable, as a converted inventory is there to be edited."""
+
+
+def claimant_in(task: Task, variables: Mapping[str, Any]) -> Claimant | None:
+    """A run that was refused the state must still be able to say so."""
+    live = variables.get(LIVE)
+    return Claimant(**plain(live["claimant"])) if live and task is not RECEIPT else None
+
+
 def options_from_variables(
     task: Task, given: Mapping[str, Any], variables: Mapping[str, Any], templar: Templar
 ) -> dict[str, Any]:
     options = dict(given)
     removing = options.get("state") == "absent"
+    manifested = MANIFESTED.get(variables["inventory_hostname"])
+    needs_one_definition = variables.get(LIVE) if removing else task.sections is not Named
+    if manifested and needs_one_definition and (clash := manifested.clash(variables)):
+        raise InvalidDefinition(clash)
     if not removing:
         # A task that only needs to find the state works whatever is wrong with the rest.
         if PROBLEM in variables and task.sections is not Named:

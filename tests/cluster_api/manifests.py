@@ -13,6 +13,7 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.definition i
 PROJECT = "5a4db0c5-0000-4000-8000-000000000001"
 IMAGES = {"rke2": "ubuntu-24.04", "talos": "talos-v1.12"}
 STACKIT_IMAGES = {"rke2": "1a6e0000-0000-4000-8000-000000000001", "talos": "1a6e0000-0000-4000-8000-000000000002"}
+KEY = '{"credentials": {"privateKey": "s3cret"}}'
 CLOUDS_YAML = "clouds: {main: {auth: {auth_url: 'https://keystone.example', password: s3cret}, region_name: one}}"
 
 
@@ -33,7 +34,7 @@ def _credentials(cloud, env):
     if cloud == "hetzner":
         return {"hcloud": env["HCLOUD_TOKEN"] if env else "s3cret"}
     if cloud == "stackit":
-        return {"serviceaccount.json": Path(env["STACKIT_SERVICE_ACCOUNT_KEY_PATH"]).read_text() if env else "s3cret"}
+        return {"serviceaccount.json": Path(env["STACKIT_SERVICE_ACCOUNT_KEY_PATH"]).read_text() if env else KEY}
     if not env:
         return {"clouds.yaml": CLOUDS_YAML}
     entry = yaml.safe_load(Path(env["OS_CLIENT_CONFIG_FILE"]).read_text())["clouds"]["sandbox-tls"]

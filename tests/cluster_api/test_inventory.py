@@ -64,6 +64,22 @@ def test_bad_clusters_and_files_fail_beside_a_good_one(tmp_path, hetzner):
     assert "kinds are skipped: Cluster" in " ".join(done.stderr.split()) and "s3cret" not in text + done.stderr
 
 
+def test_a_namesake_in_the_short_form_is_never_merged(tmp_path, hetzner):
+    names = ("early", "late", "filed", "grouped")
+    inventory = write_inventory(tmp_path, *(cluster_objects(name=name, env=hetzner.env) for name in names))
+    (inventory / "a.yml").write_text("clusters: {hosts: {early: {slipway_version: v1.34.3}}}")
+    (inventory / "z.yml").write_text("big: {hosts: {late: {slipway_pool_defaults: {type: cx43}}, grouped: {}}}")
+    (inventory / "host_vars").mkdir()
+    (inventory / "host_vars/filed.yml").write_text("slipway_version: v1.34.4")
+    (inventory / "host_vars/grouped.yml").write_text("slipway_protected: true")
+
+    done = ansible("playbook", tmp_path, "-i", inventory, "slipway.cluster.apply", "--check", env=hetzner.env)
+
+    text = " ".join(done.stdout.split())
+    assert [name for name in names if f"{name} is defined twice" in text] == ["early", "late", "filed"]
+    assert [name for name in names if f"{name}: would create machine" in text] == ["grouped"]
+
+
 def test_a_fleet_of_200(tmp_path, record_property):
     clusters = [cluster_objects(EXAMPLES[number % len(EXAMPLES)], f"c{number}") for number in range(200)]
     inventory, before = write_inventory(tmp_path, *clusters), os.times().children_user

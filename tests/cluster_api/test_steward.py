@@ -17,7 +17,9 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.record impor
 from ansible_collections.slipway.cluster.plugins.module_utils.store.directory import DirectoryStore
 from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.declared import LiveSource
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.inventory import read_fleet
 from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.live import LiveObjects
+from ansible_collections.slipway.cluster.plugins.plugin_utils.loop.settings import Settings
 
 from tests.cluster_api.manifests import cluster_objects, edit, secret, translated, write_inventory
 from tests.cluster_api.tools_api import EVERYTHING, Tools, ansible
@@ -48,7 +50,11 @@ class Loop:
     def __init__(self, tools):
         self.tools = tools
         source = LiveSource(
-            kubeconfig=tools.account, namespace=tools.namespace, watch_filter="mine", credentials="secret"
+            kubeconfig=tools.account,
+            namespace=tools.namespace,
+            watch_filter="mine",
+            credentials="secret",
+            adopt=["heir"],
         )
         self.live = LiveObjects(source, self.store, time.time)
         self.failure = None
@@ -61,6 +67,12 @@ class Loop:
         store.acquire()
         store.save(record) if record else store.delete()
         store.release()
+
+    def bind(self, name):
+        record = record_of(name)
+        record.owner = self.find("Cluster", name)["metadata"]["uid"]
+        self.save(name, record)
+        return record
 
     def apply(self, objects):
         objects["Cluster"]["metadata"]["labels"] = MINE
@@ -86,7 +98,7 @@ class Loop:
     def running(self, name):
         self.apply(cluster_objects(name=name))
         self.until(lambda: self.reason(name) and not obstacle(self.live.clusters[name], live=True))
-        self.save(name, record_of(name))
+        self.bind(name)
         self.tools.kubectl("label", f"cluster/{name}", "run=ended")
         self.until(lambda: self.reason(name) == "Ready" and self.find("Machine", f"{name}-general-hjklm"))
 
@@ -149,7 +161,7 @@ def test_a_deleted_deployment_stays_until_its_machines_have_gone(loop):
     translation = loop.live.clusters["pool"]
     assert (translation.faults, translation.variables["slipway_workers"]["general"]["replicas"]) == ([], 0)
 
-    record = record_of("pool")
+    record = loop.bind("pool")
     del record.machines["pool-general-hjklm"]
     loop.save("pool", record)
     loop.tools.kubectl("label", "cluster/pool", "another-run=ended")
@@ -186,19 +198,67 @@ def test_a_cluster_that_never_began_goes_although_its_runs_fail(loop):
     assert loop.objects_of("typo") == ["secret/typo-cloud"]
 
 
+def live_inventory(loop, **settings):
+    tools = loop.tools
+    return write_inventory(tools.folder, manifests=[], kubeconfig=tools.account, namespace=tools.namespace, **settings)
+
+
+def run(loop, hetzner, playbook, name):
+    hetzner.endpoints.add(loop.tools.address)
+    env = hetzner.env | {"SLIPWAY_STATE_DIR": str(loop.tools.folder / "state")}
+    arguments = ("-i", live_inventory(loop), f"slipway.cluster.{playbook}", f"--limit={name}")
+    return ansible("playbook", loop.tools.folder, *arguments, env=env)
+
+
 def test_a_name_alone_does_not_take_over_a_cluster(loop, hetzner):
     loop.save("prod", record := record_of("prod"))
     loop.apply(cluster_objects(name="prod"))
     loop.until(lambda: loop.reason("prod") == "NameTaken")
-    assert "finalizers" not in loop.tools.get("cluster/prod")["metadata"]
-    folder = loop.tools.folder
-    hetzner.endpoints.add(loop.tools.address)
-    inventory = write_inventory(folder, manifests=[], kubeconfig=loop.tools.account, namespace=loop.tools.namespace)
-    refused = ansible("playbook", folder, "-i", inventory, "slipway.cluster.apply", "--limit=prod", env=hetzner.env)
+    cluster = loop.tools.get("cluster/prod")
+    assert "finalizers" not in cluster["metadata"] and record.uid not in str(cluster)
+    refused = run(loop, hetzner, "apply", "prod")
     assert refused.returncode and "has no finalizer" in refused.stdout and hetzner.sandbox.requests() == []
 
-    loop.tools.kubectl("annotate", "cluster/prod", f"slipway.cluster/uid={record.uid}")
-    loop.until(lambda: loop.reason("prod") == "Ready")
+    fleet = read_fleet(Settings.parse({"inventory": str(live_inventory(loop))}))
+    assert "prod" in fleet.unclaimed and "prod" not in {*fleet.problems, *fleet.clusters}
+
+
+def test_nor_does_a_copy_with_finalizer_and_annotation(loop, hetzner):
+    loop.save("twin", record := record_of("twin"))
+    (store := loop.store("twin")).acquire()
+    store.write_file("kubeconfig", "the admin's")
+    store.release()
+    objects = cluster_objects(name="twin", env=hetzner.env)
+    marks = {"finalizers": ["slipway.cluster/twin"], "annotations": {"slipway.cluster/uid": record.uid}}
+    objects["Cluster"]["metadata"] |= marks
+    loop.apply(objects)
+    loop.until(lambda: loop.reason("twin") == "NameTaken")
+    assert not [each for each in loop.objects_of("twin") if "kubeconfig" in each or each.startswith("machine.")]
+
+    loop.tools.kubectl("delete", "cluster/twin", "--wait=false")
+    refused = run(loop, hetzner, "destroy", "twin")
+    assert "is not this Cluster's" in refused.stdout and hetzner.sandbox.requests() == []
+    loop.until(lambda: not loop.find("Cluster", "twin"))
+    assert loop.store("twin").load() == record
+
+
+def test_the_operator_can_let_a_cluster_be_taken_over(loop):
+    loop.save("heir", record_of("heir"))
+    loop.apply(cluster_objects(name="heir"))
+    loop.until(lambda: loop.find("Cluster", "heir")["metadata"]["finalizers"])
+    assert not loop.find("Machine", "heir-general-hjklm")
+
+    loop.bind("heir")
+    loop.tools.kubectl("label", "cluster/heir", "run=ended")
+    loop.until(lambda: loop.reason("heir") == "Ready" and loop.find("Machine", "heir-general-hjklm"))
+
+
+def test_a_cluster_without_its_references_is_not_destroyed_with_the_operators_credentials(loop):
+    loop.running("bare")
+    loop.tools.kubectl("patch", "cluster/bare", "--type=merge", "-p", '{"spec": {"infrastructureRef": null}}')
+    loop.tools.kubectl("delete", "cluster/bare", "--wait=false")
+    loop.until(lambda: loop.reason("bare") == "CredentialsMissing")
+    assert "slipway_confirm" not in wishes(loop.live.clusters["bare"], loop.live.objects)
 
 
 def test_a_secret_is_held_for_as_long_as_any_cluster_refers_to_it(loop):

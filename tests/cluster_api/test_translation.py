@@ -263,6 +263,18 @@ def test_a_field_becomes_its_option(kind, field, given, path, expected):
             [RULE | {"protocol": "icmp", "portRangeMin": 8, "portRangeMax": 0}],
             "Rules[0]: Slipway admits all of ICMP or none",
         ),
+        (
+            "OpenStackCluster",
+            "managedSecurityGroups.allNodesSecurityGroupRules",
+            [RULE | {"protocol": "tcp", "portRangeMax": 443}],
+            "Rules[0]: portRangeMax needs a portRangeMin",
+        ),
+        (
+            "OpenStackCluster",
+            "managedSecurityGroups.allNodesSecurityGroupRules",
+            [RULE | {"direction": "Egress"}],
+            "direction: must be ingress or egress",
+        ),
         ("OpenStackCluster", "identityRef.cloudName", "other", "is not YAML with clouds.other.auth"),
         ("OpenStackMachineTemplate", "template.spec.image.filter.description", "a", "description: Slipway does not"),
         (

@@ -8,7 +8,7 @@ from typing import Any
 from ..model.definition import CONTROL_PLANE
 from ..workload.api import Json
 from .draft import Draft, Place
-from .functions import Functions, SecretKey, Unusable, cloud_in, data_of
+from .functions import Functions, SecretKey, Unusable, check_key_is_whole, cloud_in, data_of
 
 INFRASTRUCTURE = "(infrastructure)"
 """Takes a pool's name in the places of the infrastructure cluster's own references."""
@@ -71,6 +71,8 @@ def hetzner(work: Finishing) -> None:
     if work.reads_credentials:
         with work.credentials("hetznerSecretRef"):
             data = data_of(work.functions.follow("Secret", reference))
+            if not work.functions.value("Secret", reference, keys.get("token", "")).strip():
+                raise Unusable("its token is blank")
             work.put("slipway_hetzner.token", work.secret(reference, keys.get("token", "")))
             if data.get(keys["robot-user"]) and data.get(keys["robot-password"]):
                 work.put("slipway_hetzner.robot_user", work.secret(reference, keys["robot-user"]))
@@ -130,6 +132,7 @@ def stackit(work: Finishing) -> None:
     if work.reads_credentials:
         with work.credentials("credentialsSecretRef"):
             reference = work.ref("credentials")
+            check_key_is_whole(work.functions.value("Secret", reference, "serviceaccount.json"))
             work.put("slipway_stackit.service_account_key", work.secret(reference, "serviceaccount.json"))
             project = data_of(work.functions.follow("Secret", reference)).get("project-id", "").strip()
             if project and project != draft.get("slipway_stackit", "project_id"):

@@ -1,6 +1,7 @@
 """What field maps can call, beside JMESPath's own functions."""
 
 import base64
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION = r"(\d+(?:\.\d+)?)(ms|h|m|s)"
 _NODE_LABEL = r"(node-role\.kubernetes\.io|(.+\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(/.*)?"
 _CLOUD_INIT_VARIABLE = r"\{\{-?\s*(ds\.|v1\.|local_hostname|instance_id)"
+# Other kinds of login can read the operator's files, tickets or terminal.
+_SELF_CONTAINED_LOGINS = ("password", "v3password", "v3applicationcredential", "token", "v3token")
 
 _TEXT, _LIST, _MAP = {"types": ["string"]}, {"types": ["array-string"]}, {"types": ["object"]}
 _ANY: Any = {"types": []}
@@ -55,10 +58,25 @@ def data_of(holder: Json) -> dict[str, str]:
 def cloud_in(clouds_yaml: str, name: str) -> Json:
     try:
         entry = yaml.load(clouds_yaml, yaml.CSafeLoader)["clouds"][name]
-        return {**entry, "auth": {**entry["auth"]}}
+        cloud = {**entry, "auth": {**entry["auth"]}}
     except (yaml.YAMLError, LookupError, TypeError, ValueError):
         # These errors quote the text, password and all.
         raise Unusable(f"its clouds.yaml is not YAML with clouds.{name}.auth") from None
+    if not (isinstance(url := cloud["auth"].get("auth_url"), str) and url.strip()):
+        raise Unusable(f"its clouds.yaml has no clouds.{name}.auth.auth_url")
+    if (cloud.get("auth_type") or "password") not in _SELF_CONTAINED_LOGINS:
+        raise Unusable(f"the auth_type in its clouds.yaml must be one of {', '.join(_SELF_CONTAINED_LOGINS)}")
+    return cloud
+
+
+def check_key_is_whole(service_account_key: str) -> None:
+    """A run would complete it with the operator's private key, and send what that signs to the key's own URL."""
+    try:
+        private_key = json.loads(service_account_key)["credentials"]["privateKey"]
+    except (ValueError, LookupError, TypeError):
+        private_key = None
+    if not private_key:
+        raise Unusable("its serviceaccount.json is not JSON with credentials.privateKey")
 
 
 class Functions(functions.Functions):

@@ -5,7 +5,7 @@ import json
 
 from ..workload.api import Json
 from .objects import GROUP, Objects, is_deleted, key_of, marks_of
-from .standing import is_to_be_destroyed
+from .standing import may_be_destroyed
 from .translation import Translation
 
 _DELETE_FIRST = f"{GROUP}/delete-machine"
@@ -22,7 +22,7 @@ def wishes(translation: Translation, objects: Objects) -> Json:
         "slipway_remove_first": [
             name for name, each in marks.items() if _DELETE_FIRST in marks_of(each, "annotations")
         ],
-        "slipway_confirm": is_to_be_destroyed(translation) and [translation.name],
+        "slipway_confirm": may_be_destroyed(translation) and [translation.name],
     }
     return {name: value for name, value in variables.items() if value}
 

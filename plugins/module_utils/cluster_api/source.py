@@ -1,6 +1,7 @@
 """Where objects come from: the settings in a `*.cluster_api.yml`, and reading the files that they name."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +15,8 @@ from .substitution import substitute
 
 SUFFIXES = (".cluster_api.yml", ".cluster_api.yaml")
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_CREDENTIAL = re.compile(r"(TOKEN|PASSWORD|PASSPHRASE|SECRET|(PRIVATE|ACCOUNT|ACCESS)_KEY|CLOUD_YAML)(_B64|_JSON)?$")
+_STAND_IN = "slipway0credential0"
 
 
 class Source(Section):
@@ -24,10 +27,12 @@ class Source(Section):
         option([], "")
     )
     variables: dict[str, Text] = option({}, "", secret=True)
+    environment: list[Trimmed] = option([], "")
     substitute: bool = option(True, "")
     kubeconfig: Trimmed | None = option(None, "")
     namespace: DnsLabel | None = option(None, "")
     watch_filter: Trimmed | None = option(None, "")
+    adopt: list[Trimmed] = option([], "")
     credentials: Literal["secret", "environment"] = option("secret", "")
     overrides: dict[str, Any] = option({}, "", secret=True)
 
@@ -39,6 +44,10 @@ class Source(Section):
     def _is_files_or_api(self) -> Self:
         if self.manifests and (self.kubeconfig or self.watch_filter):
             raise ValueError("manifests are files, and kubeconfig and watch_filter are for an API; choose one")
+        if self.manifests and self.adopt:
+            raise ValueError("adopt is for live Clusters; one from files uses the state of its name anyway")
+        if own := [name for name in (*self.environment, *self.variables) if name.startswith("SLIPWAY_")]:
+            raise ValueError(f"{own[0]} is Slipway's own, and no manifest may read it")
         if self.live and not self.namespace:
             raise ValueError("name files under `manifests`, or a Kubernetes API's `namespace`")
         return self
@@ -60,11 +69,12 @@ def read_files(source: Source) -> tuple[list[Json], list[str]]:
     """The objects, and what is wrong with each file that gave none."""
     objects: list[Json] = []
     problems = []
-    variables = source.variables | dict(os.environ)
+    listed = os.environ.keys() & {*source.environment, *source.variables}
+    variables = source.variables | {name: os.environ[name] for name in listed}
     for file in dict.fromkeys(file for path in source.manifests for file in _files_in(Path(path))):
         try:
             text = file.read_text(encoding="utf-8-sig")
-            objects += objects_in(substitute(text, variables, str(file)) if source.substitute else text, str(file))
+            objects += _filled(text, variables, str(file)) if source.substitute else objects_in(text, str(file))
         except OSError as error:
             problems.append(f"cannot read {file}: {error.strerror}")
         except UnicodeError:
@@ -72,6 +82,18 @@ def read_files(source: Source) -> tuple[list[Json], list[str]]:
         except InvalidDefinition as error:
             problems.append(str(error))
     return objects, problems
+
+
+def _filled(text: str, variables: dict[str, str], origin: str) -> list[Json]:
+    filled = substitute(text, variables, origin, withheld=os.environ.keys() - variables.keys())
+    if stand_ins := {name: _STAND_IN + name for name in variables if _CREDENTIAL.search(name) and name in text}:
+        for each in objects_in(substitute(text, variables | stand_ins, origin), origin):
+            hidden = ("data", "stringData") if each["kind"] == "Secret" else ()
+            if found := re.search(rf"{_STAND_IN}(\w+)", str([each[key] for key in each if key not in hidden])):
+                raise InvalidDefinition(
+                    f"{origin}: {found[1]} is a credential, so it may stand only in a Secret's data"
+                )
+    return objects_in(filled, origin)
 
 
 def _files_in(path: Path) -> list[Path]:

@@ -1,5 +1,8 @@
 """Whether a Cluster is Slipway's to act on."""
 
+from collections.abc import Collection
+
+from ..model.record import Claimant
 from ..workload.api import Json
 from .objects import GROUP, Objects, is_deleted, key_of, marks_of, title_of
 from .source import Source
@@ -20,6 +23,14 @@ def finalizers_of(each: Json) -> list[str]:
 
 def is_claimed(cluster: Json) -> bool:
     return finalizer_for(key_of(cluster)[2]) in finalizers_of(cluster)
+
+
+def claimant_of(cluster: Json, adopt: Collection[str]) -> Claimant:
+    """One that is being deleted takes over nothing, as that would destroy it."""
+    uid = cluster["metadata"]["uid"]
+    if is_deleted(cluster):
+        return Claimant(uid=uid)
+    return Claimant(uid=uid, adopts="any" if uid in adopt else "unowned" if key_of(cluster)[2] in adopt else "nothing")
 
 
 def clusters_in(objects: Objects, source: Source) -> list[Translation]:
@@ -47,15 +58,28 @@ def is_to_be_destroyed(translation: Translation) -> bool:
     return is_deleted(translation.cluster) and is_claimed(translation.cluster) and not other_manager(translation)
 
 
+def may_be_destroyed(translation: Translation) -> bool:
+    """Without the credentials that its objects should give, a run would use the operator's."""
+    return is_to_be_destroyed(translation) and not translation.lacks_credentials
+
+
+def awaits_claim(translation: Translation) -> bool:
+    cluster = translation.cluster
+    return not (is_claimed(cluster) or is_deleted(cluster) or translation.faults or other_manager(translation))
+
+
 def obstacle(translation: Translation, *, live: bool) -> str | None:
     """Why no run may create or change anything."""
     if manager := other_manager(translation):
         return manager
+    if live and is_to_be_destroyed(translation) and translation.lacks_credentials:
+        advice = f"{title_of(translation.cluster)} is not destroyed until its objects lead to its credentials again"
+        return "\n".join([advice, *translation.faults])
     if live and is_deleted(translation.cluster):
         return f"{title_of(translation.cluster)} is being deleted"
     if translation.faults:
         return "\n".join(translation.faults)
-    if live and not is_claimed(translation.cluster):
+    if live and awaits_claim(translation):
         return (
             f"{title_of(translation.cluster)} has no finalizer of Slipway's yet; the rulebook adds it, or says why not"
         )

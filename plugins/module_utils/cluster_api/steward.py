@@ -1,5 +1,7 @@
 """Keeping one Cluster's live objects: finalizers, owners, Machines, Events and status. Runs do the rest."""
 
+from collections.abc import Collection
+
 from ..lifecycle.status import READY
 from ..model.protocols import Store
 from ..model.record import MachineRecord, Record
@@ -8,7 +10,7 @@ from ..workload.api import Json
 from .hosts import revision_of
 from .objects import CLUSTER_LABEL, Objects, is_deleted, key_of, marks_of, spec_of
 from .progress import Progress
-from .standing import finalizer_for, finalizers_of, is_claimed, is_to_be_destroyed, other_manager
+from .standing import claimant_of, finalizer_for, finalizers_of, is_claimed, is_to_be_destroyed, obstacle, other_manager
 from .status import Report, Verdict, is_modern, is_real_zone, pool_labels, verdict_on
 from .translation import ENDPOINT_MARK, Translation
 from .writer import Writer, owners_of, reference_to
@@ -20,7 +22,16 @@ _PROVIDER_IDS = {"hetzner": "hcloud://", "openstack": "openstack:///", "stackit"
 
 
 class Steward:
-    def __init__(self, translation: Translation, objects: Objects, writer: Writer, store: Store, now: float) -> None:
+    def __init__(
+        self,
+        translation: Translation,
+        objects: Objects,
+        writer: Writer,
+        store: Store,
+        now: float,
+        adopt: Collection[str],
+    ) -> None:
+        self._claimant = claimant_of(translation.cluster, adopt)
         self._translation = translation
         self._objects = objects
         self._writer = writer
@@ -43,7 +54,12 @@ class Steward:
     def claim(self) -> None:
         """The Cluster comes last, because its finalizer is what lets runs begin."""
         translation, cluster = self._translation, self._cluster
-        if translation.faults or is_deleted(cluster) or other_manager(translation) or self._strange_state():
+        if (
+            translation.faults
+            or is_deleted(cluster)
+            or other_manager(translation)
+            or self._objection(self._store.load())
+        ):
             return
         for each in map(self._fresh, (*translation.secrets, *translation.parts[1:], cluster)):
             metadata: Json = {}
@@ -56,12 +72,8 @@ class Steward:
                     metadata["labels"] = {CLUSTER_LABEL: translation.name} | marks_of(each, "labels")
             self._amend(each, **metadata)
 
-    def _strange_state(self) -> str | None:
-        """Deleting a Cluster destroys what it holds, so a name alone must not take over a cluster that exists."""
-        record = None if is_claimed(self._cluster) else self._store.load()
-        if record is None or marks_of(self._cluster, "annotations").get(STATE_MARK) == record.uid:
-            return None
-        return f"a cluster of this name exists; to take it over, annotate the Cluster with {STATE_MARK}={record.uid}"
+    def _objection(self, stored: Record | None) -> str | None:
+        return self._claimant.objection_to(stored) if stored else None
 
     def _needs_finalizer(self, each: Json) -> bool:
         return not each["kind"].endswith("Template") and each["kind"] != "MachineHealthCheck"
@@ -74,16 +86,23 @@ class Steward:
         translation, cluster = self._translation, self._cluster
         if other_manager(translation):
             return False
-        record = self._store.load() if is_claimed(cluster) else None
+        stored = self._store.load()
+        # A finalizer proves nothing, as a manifest can bring its own.
+        is_anothers = stored is not None and stored.owner != self._claimant.uid
+        record = stored if is_claimed(cluster) and not is_anothers else None
         current = progress.revision == revision_of(translation, self._objects)
         paused = bool(translation.variables.get("slipway_paused"))
         # State is written before the first cloud resource, and removed after the last.
-        clean = not record and (
+        clean = not stored and (
             STATE_MARK not in marks_of(cluster, "annotations") or (current and not progress.failure)
         )
-        if is_to_be_destroyed(translation) and clean and not (paused or progress.running):
-            return self._let_go()
-        ready = self._verdict(record, progress, current=current, paused=paused)
+        if is_to_be_destroyed(translation) and (clean or is_anothers) and not (paused or progress.running):
+            return self._let_go(leave_state=is_anothers)
+        ready: Verdict | None
+        if objection := self._objection(stored):
+            ready = Verdict(False, "NameTaken", objection)
+        else:
+            ready = self._verdict(record, progress, current=current, paused=paused)
         if ready is None:
             return False
         report = Report(translation, record, ready, current or paused, self._now)
@@ -99,13 +118,13 @@ class Steward:
         recorded = verdict_on(record, READY)
         if paused:
             return recorded
+        if is_to_be_destroyed(self._translation) and self._translation.lacks_credentials:
+            return Verdict(False, "CredentialsMissing", obstacle(self._translation, live=True) or "")
         if current and progress.failure:
             advice = "the rulebook's output says more"
             return Verdict(False, progress.failure, recorded.message if recorded.reason == progress.failure else advice)
         if is_deleted(self._cluster):
             return Verdict(False, "Deleting", "the cluster is being destroyed")
-        if way_in := self._strange_state():
-            return Verdict(False, "NameTaken", way_in)
         if problem := "\n".join(self._translation.faults) or progress.problem:
             return Verdict(False, "InvalidDefinition", problem)
         if current:
@@ -205,7 +224,7 @@ class Steward:
     def _held(self) -> list[Json]:
         return [self._fresh(each) for each in self._objects.by_key.values() if self._finalizer in finalizers_of(each)]
 
-    def _let_go(self) -> bool:
+    def _clear_store(self) -> bool:
         self._store.acquire()
         try:
             if self._store.load():
@@ -214,6 +233,11 @@ class Steward:
             self._store.delete()
         finally:
             self._store.release()
+        return True
+
+    def _let_go(self, *, leave_state: bool) -> bool:
+        if not (leave_state or self._clear_store()):
+            return False
         # This comes first: once the credentials have gone, no run could show again that the cloud is clean.
         if STATE_MARK in marks_of(self._cluster, "annotations"):
             self._amend(self._cluster, annotations={STATE_MARK: None})
@@ -221,7 +245,10 @@ class Steward:
         for each in list(self._objects.by_key.values()):
             if each["kind"] != "Cluster":
                 self._drop(each)
-        self._writer.event(self._cluster, "Destroyed", "nothing of it is left in the cloud", self._now)
+        if leave_state:
+            self._writer.event(self._cluster, "Released", "the cluster of this name is another's, and stays", self._now)
+        else:
+            self._writer.event(self._cluster, "Destroyed", "nothing of it is left in the cloud", self._now)
         self._writer.release(self._cluster, self._finalizer)
         return True
 

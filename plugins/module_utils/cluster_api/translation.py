@@ -19,6 +19,7 @@ ENDPOINT_MARK = "slipway.cluster/endpoint"
 """On an object whose `controlPlaneEndpoint` Slipway has filled in, so that it is not taken for the user's wish."""
 
 _STARTUP_TIMEOUT = 600
+_CREDENTIALS = {"hetzner": "token", "openstack": "auth", "stackit": "service_account_key"}
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Translation:
     parts: list[Json] = field(default_factory=list)
     """Every object of Cluster API's that was read."""
     secrets: list[Json] = field(default_factory=list)
+    lacks_credentials: bool = False
+    """They are to come from a Secret, and none gave any."""
 
     @property
     def name(self) -> str:
@@ -50,7 +53,7 @@ def translate_all(objects: Objects, *, live: bool = False, credentials: bool = T
     names = Counter(each.name for each in translations)
     for each in translations:
         if names[each.name] > 1:
-            each.variables = {}
+            each.variables, each.lacks_credentials = {}, credentials
             each.faults.append(f"several namespaces have a Cluster {each.name}, and they would share one state")
     return translations
 
@@ -85,6 +88,7 @@ class _Translator:
         if any(PAUSED in marks_of(each, "annotations") for each in result.parts if each["kind"] != "MachineDeployment"):
             draft.values["slipway_paused"] = True
         result.variables = {key: value for key, value in draft.values.items() if key.startswith("slipway_") and value}
+        result.lacks_credentials = credentials and not (cloud and draft.get(f"slipway_{cloud}", _CREDENTIALS[cloud]))
         result.faults[:] = dict.fromkeys(result.faults)
         result.secrets = list({key_of(each): each for each in self._functions.secrets}.values())
         return result

@@ -133,6 +133,8 @@ class Record(Stored):
     name: str
     uid: str
     cloud: str
+    owner: str | None = None
+    """The `metadata.uid` of the live Cluster that it is bound to."""
     fixed: dict[str, Any] = {}
     """Settings that no rollout can change."""
     endpoint: tuple[str, int] | None = None
@@ -202,6 +204,22 @@ def pool_of(cluster: str, name: str) -> str | None:
     """None unless it is named as the cluster's machines are."""
     match = re.fullmatch(rf"{cluster}-(.+)-[{_ALPHABET}]{{{_SUFFIX_LENGTH}}}", name)
     return match[1] if match else None
+
+
+class Claimant(Stored):
+    """A live Cluster. Anyone may give one any name, so a name alone gives it no state."""
+
+    uid: str
+    adopts: Literal["nothing", "unowned", "any"] = "nothing"
+    """Which state the operator lets it take over."""
+
+    def objection_to(self, record: Record) -> str | None:
+        if record.owner == self.uid or self.adopts == "any" or (self.adopts == "unowned" and not record.owner):
+            return None
+        return (
+            f"a cluster named {record.name} exists, and is not this Cluster's. Choose another name; or, to take it "
+            f"over, the operator adds `adopt: [{self.uid if record.owner else record.name}]` to the .cluster_api.yml"
+        )
 
 
 class Receipt(Stored):

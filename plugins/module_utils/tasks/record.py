@@ -59,8 +59,18 @@ def _begin(session: Session[Definition]) -> Result:
     run.record.status.unfinished, run.record.status.requeue_at = {}, None
     if new:
         run.report(Change("create", "state", definition.name, run.store.location()))
+    _bind(session)
     _protect(session, new=new)
     return {"distribution": definition.distribution, "uid": run.record.uid}
+
+
+def _bind(session: Session[Definition]) -> None:
+    """Once the operator defines a cluster otherwise, deleting its former Cluster must not destroy it."""
+    run, owner = session.run, session.call.owner
+    if owner != run.record.owner:
+        run.record.owner = owner
+        detail = "bind it to its live Cluster" if owner else "take it away from its live Cluster"
+        run.report(Change("change", "state", run.record.name, detail))
 
 
 def _protect(session: Session[Definition], *, new: bool) -> None:

@@ -99,9 +99,13 @@ def open_session(task: Task, call: Call, cluster: Named) -> Iterator[Session[Nam
     session = None
     try:
         stored = store.load()
+        if stored and call.claimant and (objection := call.claimant.objection_to(stored)):
+            raise Refusal("NameTaken", objection)
         if stored and not task.moves_state:
             check_not_moved(stored, store.location())
-        record = stored or Record(name=cluster.name, uid=uuid.uuid4().hex, cloud=getattr(cluster, "cloud", ""))
+        record = stored or Record(
+            name=cluster.name, uid=uuid.uuid4().hex, cloud=getattr(cluster, "cloud", ""), owner=call.owner
+        )
         run = Run(record, store, clock, started + cluster.timeout, read_only, call.say, call.base_folder)
         session = Session(call, cluster, run, has_state=stored is not None, continues=continues and stored is not None)
         if stored:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from ..model.definition import Named
 from ..model.options.base import CommaSeparated, Section, Trimmed, Word, matching, option
-from ..model.record import Holder
+from ..model.record import Claimant, Holder
 
 Result = dict[str, Any]
 
@@ -22,6 +22,12 @@ class Call:
     base_folder: Path
     """Where relative paths start."""
     say: Callable[[str], None]
+    claimant: Claimant | None = None
+    """The live Cluster that it acts for."""
+
+    @property
+    def owner(self) -> str | None:
+        return self.claimant.uid if self.claimant else None
 
 
 class NoOptions(Section):

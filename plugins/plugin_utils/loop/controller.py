@@ -91,7 +91,7 @@ class Controller:
 
     def _adopt(self, fleet: Fleet) -> None:
         self._stewardship.follow(fleet.sources)
-        self._known = {*fleet.clusters, *fleet.problems}
+        self._known = {*fleet.clusters, *fleet.problems, *fleet.unclaimed}
         for subject, problem in fleet.problems.items() - self._problems.items():
             log.error("%s is left alone: %s", subject, problem)
         new_problems, self._problems = fleet.problems.keys() - self._problems.keys(), fleet.problems

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from ...module_utils.model.definition import Health
+from ...module_utils.model.record import Claimant
 
 
 class Declared(BaseModel):
@@ -16,6 +17,7 @@ class Declared(BaseModel):
     health: Health
     revision: str | None = None
     """That of its live Cluster API objects, if it has any."""
+    claimant: Claimant | None = None
     destroy: bool = False
     """Whether its live Cluster has been deleted."""
 
@@ -27,6 +29,7 @@ class LiveSource(BaseModel, frozen=True):
     namespace: str
     watch_filter: str | None
     credentials: str
+    adopt: tuple[str, ...] = ()
 
 
 class Fleet(BaseModel):
@@ -34,6 +37,8 @@ class Fleet(BaseModel):
     """By cluster name."""
     problems: dict[str, str] = {}
     """What is wrong, by inventory host or file."""
+    unclaimed: list[str] = []
+    """Live Clusters that only lack their finalizer."""
     files: list[str] = []
     """The manifests, which may lie outside the inventory's folder."""
     sources: list[LiveSource] = []

@@ -64,6 +64,9 @@ def fleet_in(source: str, pattern: str) -> Fleet:
     for host in inventory.get_hosts(pattern):  # type: ignore[no-untyped-call]
         try:
             variables = manager.get_vars(host=host)
+            if (variables.get(LIVE) or {}).get("unclaimed"):
+                fleet.unclaimed.append(host.name)
+                continue
             name, declared = _declared(variables, Templar(loader, variables), fleet.files)
         except InvalidDefinition as error:
             fleet.problems[host.name] = str(error)
@@ -87,6 +90,7 @@ def _declared(variables: dict[str, Any], templar: Templar, files: list[str]) -> 
     live = plain(variables.get(LIVE) or {})
     if live and variables.get("slipway_name", host) != host:
         raise InvalidDefinition("a live Cluster's state has the Cluster's name; remove slipway_name")
+    live.pop("unclaimed", None)
     if live.get("destroy"):
         # Destroying needs no definition, and its objects may be gone by now.
         paused = bool(variables.get("slipway_paused"))

@@ -29,7 +29,7 @@ _WANTED = ("uid", "generation", "labels", "annotations", "finalizers", "deletion
 
 class LiveObjects:
     def __init__(self, source: LiveSource, store_of: Callable[[str], Store], now: Callable[[], float]) -> None:
-        self._source = Source.parse({"plugin": "", **source.model_dump()})
+        self._source = Source.parse({"plugin": "", **source.model_dump(mode="json")})
         self._namespace = source.namespace
         self._store_of = store_of
         self._now = now
@@ -83,7 +83,7 @@ class LiveObjects:
             return
         self._tended[name] = sight, now + _BUSY_INTERVAL
         store = self._stores[name] = self._stores.get(name) or self._store_of(name)
-        steward = Steward(translation, self.objects, Writer(self._api), store, now)
+        steward = Steward(translation, self.objects, Writer(self._api), store, now, self._source.adopt)
         try:
             steward.claim()
             if progress and steward.report(progress):

@@ -61,6 +61,9 @@ class Login:
 
     @classmethod
     def of_operator(cls, options: OpenStack, run: Run) -> Self:
+        if options.cloud and "auth_url" in options.auth:
+            message = "slipway_openstack: the login of `cloud` would be sent to auth.auth_url; remove one of the two"
+            raise Refusal("OpenStackCredentialsInvalid", message, CREDENTIALS_CONDITION)
         is_application = "application_credential_secret" in options.auth
         settings = {
             "cloud": options.cloud,

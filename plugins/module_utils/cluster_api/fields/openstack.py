@@ -31,7 +31,7 @@ _IDENTITY: Fields = {
 _RULE: Fields = {
     "name": _LABEL,
     "description": _LABEL,
-    "direction": To("direction"),
+    "direction": To("direction", "contains(['ingress', 'egress'], @) && @ || refuse('must be ingress or egress')"),
     "etherType": only("IPv4"),
     "protocol": To("protocol", "to_string(@)"),
     "portRangeMin": To("first", "to_string(@)"),
@@ -44,6 +44,7 @@ _AS_RULE = """direction != 'egress' && {
     machines: MACHINES, peers: peers, cidrs: cidrs || (!peers && ['0.0.0.0/0']) || `null`,
     protocol: (protocol == '4' && 'ipip') || (protocol == '112' && 'vrrp') || protocol || 'any',
     port: (protocol == 'icmp' && first && refuse('Slipway admits all of ICMP or none; remove the type and code'))
+        || (last && !first && refuse('portRangeMax needs a portRangeMin'))
         || (first && join('-', [first, last || first])) || (contains(['tcp', 'udp'], protocol) && '1-65535') || `null`
 } || `null`"""
 
