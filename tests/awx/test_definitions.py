@@ -61,4 +61,4 @@ def test_projects_inventory_is_valid():
 
 def test_state_credential_without_a_kubeconfig_leaves_the_pods_account(tmp_path):
     env = injected("Slipway state", {"state_namespace": "awx", "kubeconfig": ""}, tmp_path / "file")
-    assert env == {"SLIPWAY_STATE_NAMESPACE": "awx", "SLIPWAY_STATE_KUBECONFIG": ""}
+    assert env == {"SLIPWAY_STATE_NAMESPACE": "awx", "SLIPWAY_STATE_KUBECONFIG": "", "SLIPWAY_PASSPHRASE": ""}
