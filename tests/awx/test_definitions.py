@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import tarfile
 
 import pytest
 import yaml
@@ -38,8 +37,7 @@ def test_builder_makes_a_context_with_the_collection_and_talosctl(example, tmp_p
     assert f"talosctl =={re.search(r'talosctl:v([0-9.]+) /talosctl ', steps)[1]}" in PACKAGES
     build = tmp_path / "_build"
     (collection,) = yaml.safe_load((build / "requirements.yml").read_text())["collections"]
-    with tarfile.open(build / collection["name"]) as archive:
-        archive.extractall(tmp_path / "ansible_collections/slipway/cluster", filter="data")
+    run("ansible-galaxy", "collection", "install", "--force", build / collection["name"], "-p", tmp_path, cwd=tmp_path)
     assert (tmp_path / "ansible_collections/slipway/cluster/extensions/eda/rulebooks/reconcile_awx.yml").exists()
     own = ["--user-pip", build / "requirements.txt", "--user-bindep", build / "bindep.txt"] * (image == "decision")
     packages = run("ansible-builder", "introspect", ".", *own, cwd=tmp_path)

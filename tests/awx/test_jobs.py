@@ -92,11 +92,13 @@ def test_status_leaves_an_artifact_for_each_cluster(story):
 
 
 def test_unfinished_apply_fails_and_says_why_in_its_artifact(story):
-    save(story.jobs.inventory, story.shop.define(timeout=1, workers={"general": {"replicas": 1}}), host="007")
+    image = story.shop.variables["slipway_workers"]["general"]["image"]
+    story.shop.define(timeout=1, workers={"general": {"replicas": 1, "image": "never-boots"}})
+    save(story.jobs.inventory, story.shop, host="007")
     facts = story.jobs.run("Slipway apply", ends="failed", slipway_hosts="007,").artifacts["slipway"]["shop"]
     assert not facts["ready"]
     assert "general" in " ".join(facts["unfinished"])
-    del story.shop.variables["slipway_timeout"]
+    del story.shop.define(workers={"general": {"image": image}}).variables["slipway_timeout"]
 
 
 def test_rulebooks_jobs_act_on_the_events_cluster_only_though_the_limit_is_dropped(story):

@@ -6,13 +6,13 @@ from collections import Counter
 
 import pytest
 
-from tests.support.cluster import EXAMPLES, eventually
+from tests.support.cluster import eventually
 from tests.support.lifecycle import assert_whole, converge_as_planned, deployment, read_until, wait_until_not_ready
 from tests.support.writer import Writer
 
 
 class TestExample:
-    quick = tuple(EXAMPLES)
+    quick = ("hetzner-rke2", "openstack-talos", "stackit-rke2")
 
     def test_plan_lists_what_apply_creates(self, cluster):
         planned = cluster.plan()

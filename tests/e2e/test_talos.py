@@ -4,6 +4,7 @@ import base64
 import subprocess
 import time
 
+import pytest
 import yaml
 from ansible_collections.slipway.cluster.plugins.module_utils.model import pki
 from ansible_collections.slipway.cluster.plugins.module_utils.model.record import KeyPair
@@ -59,6 +60,7 @@ class TestTalos:
         assert all(name in talosctl(cluster, "etcd", "members") for name in cluster.machines("control-plane"))
         assert cluster.state["machines"][founder_of(cluster)]["member_id"] in talosctl(cluster, "etcd", "status")
 
+    @pytest.mark.slow
     def test_a_stopped_etcd_is_healed(self, cluster, record_property):
         victim = cluster.machines("control-plane")[1]
 

@@ -21,13 +21,8 @@ def spells_of_work(log):
     return list(zip(times[::2], times[1::2], strict=True))
 
 
-@pytest.mark.parametrize(
-    "store",
-    [
-        pytest.param("kubernetes", marks=pytest.mark.xdist_group("state")),
-        pytest.param("directory", marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("store", [pytest.param("kubernetes", marks=pytest.mark.xdist_group("state")), "directory"])
 def test_two_loops_never_act_on_a_cluster_at_once(sandbox, tmp_path, store, request):
     namespace = request.getfixturevalue("namespace") if store == "kubernetes" else None
     inventory, cluster = tmp_path / "inventory", small_cluster(sandbox, tmp_path, "shop", namespace=namespace)

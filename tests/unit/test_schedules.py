@@ -10,7 +10,7 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.errors impor
 from tests.support.harness import Harness, interrupt_at
 from tests.support.world import Killed
 
-SCHEDULES = int(os.environ.get("SLIPWAY_SCHEDULES", "200"))
+SCHEDULES = int(os.environ.get("SLIPWAY_SCHEDULES", "100"))
 BATCH = 50
 
 

@@ -57,7 +57,8 @@ def check_name_is_free(run: Run, cloud: Cloud) -> None:
         raise Refusal(
             "StateMissing",
             f"a cluster named {name} exists in this project ({_some(found)}), but there is no state for it in "
-            f"{run.store.location()}. Point SLIPWAY_STATE_DIR at its state, or choose another name. If the state is "
+            f"{run.store.location()}. Point SLIPWAY_STATE_DIR or SLIPWAY_STATE_NAMESPACE at its state, "
+            "or choose another name. If the state is "
             "lost, run the restore playbook, which takes it from a backup; or remove the cluster with: "
             f"destroy -e slipway_confirm={name} -e slipway_uid={uids[0]}",
         )
