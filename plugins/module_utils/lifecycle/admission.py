@@ -70,7 +70,8 @@ def check_name_is_free(run: Run, cloud: Cloud) -> None:
 def _check_state_is_current(run: Run, cloud: Cloud) -> None:
     servers = cloud.servers()
     refuse_unknown_servers(run.record, servers)
-    if not servers:
+    # Seeing one server of ours saves listing every other kind.
+    if not (servers or (run.record.standalone and cloud.servers(unpooled=True))):
         check_credentials_see_cluster(run, cloud)
 
 
