@@ -32,6 +32,7 @@ _list:
 
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
@@ -39,6 +40,9 @@ from ansible.plugins.lookup import LookupBase
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
+        if context.CLIARGS.get("syntax"):
+            # A syntax check runs nothing, and ansible-lint makes it without an inventory.
+            return ["localhost"]
         variables = variables or {}
         for given in (terms[0], options.get("confirm")):
             # Ansible reads an AWX survey's answer 010 as 8, which may be another cluster's name.
