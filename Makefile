@@ -42,6 +42,7 @@ lint: setup
 	  -p sandbox -p tools -p benchmarks
 	PYTHONPATH=.dev $(BIN)/lint-imports
 	$(BIN)/ansible-lint --offline
+	$(BIN)/antsibull-docs lint-collection-docs --plugin-docs .
 	$(BIN)/python -m tools.sanity
 
 test: lint

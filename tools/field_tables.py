@@ -43,13 +43,22 @@ _FOLLOWED = {
 }
 
 
+def as_code(value: object) -> str:
+    """A value as one writes it in YAML."""
+    return "`{}`".format(json.dumps(value).strip('"'))
+
+
+def _choices(rule: Only) -> str:
+    return " or ".join(map(as_code, rule.values))
+
+
 def _meaning(rule: Rule) -> str:
     if isinstance(rule, Moot):
         return f"No effect. {rule.why}"
     if isinstance(rule, Refused):
         return f"An error. {rule.advice}"
     if isinstance(rule, Only):
-        return "Only " + " or ".join(f"`{json.dumps(each).strip(chr(34))}`" for each in rule.values)
+        return f"Only {_choices(rule)}"
     first, _, rest = rule.target.rstrip("+").partition(".")
     if first == "ref":
         return _FOLLOWED[rest.partition(".")[0]]
@@ -61,13 +70,10 @@ def _keys(fields: Fields, prefix: str = "") -> Iterator[str]:
     for path, rule in fields.items():
         if isinstance(rule, Nested):
             yield from _keys(rule.fields, f"{prefix}{path}.")
+        elif isinstance(rule, Only):
+            yield f"`{prefix}{path}` (only {_choices(rule)})"
         else:
-            limit = (
-                _meaning(rule).partition(".")[0].replace("Only", "only").replace("No ", "no ")
-                if isinstance(rule, Only | Moot)
-                else ""
-            )
-            yield f"`{prefix}{path}`" + (f" ({limit})" if limit else "")
+            yield f"`{prefix}{path}`" + (" (no effect)" if isinstance(rule, Moot) else "")
 
 
 def _rows(fields: Fields) -> Iterator[str]:

@@ -11,12 +11,13 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.definition i
 from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base import Section
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS
 
-from tools.field_tables import field_tables
+from tools import ROOT
+from tools.field_tables import as_code, field_tables
 
-ROOT = Path(__file__).parent.parent
 NOTICE = "Written by `make generate` from the declarations in plugins/module_utils/model/options."
 TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "dict"}
 SAME_KEYS_AS_CONTROL_PLANE = ("workers", "pool_defaults")
+ROLE_DESCRIPTION = "Run it on the inventory host that stands for the cluster, whose `slipway_*` variables it reads."
 
 Schema = dict[str, Any]
 
@@ -86,22 +87,20 @@ def doc_fragments() -> str:
 def argument_specs(role: Path) -> str:
     summary = yaml.safe_load((role / "meta/main.yml").read_text())["galaxy_info"]["description"]
     options = {f"slipway_{name}": {**option, "type": "raw"} for name, option in outline(options_of(Definition)).items()}
-    return f"---\n# {NOTICE}\n" + as_yaml(
-        {"argument_specs": {"main": {"short_description": summary, "options": options}}}
-    )
+    main = {"short_description": summary, "description": ROLE_DESCRIPTION, "options": options}
+    return f"---\n# {NOTICE}\n" + as_yaml({"argument_specs": {"main": main}})
+
+
+def default_of(option: Schema) -> str:
+    if option.get("required"):
+        return "required"
+    return as_code(option["default"]) if "default" in option else ""
 
 
 def rows(options: Schema, prefix: str = "") -> Iterator[str]:
     for name, option in options.items():
-        default = (
-            "required"
-            if option.get("required")
-            else f"`{json.dumps(option['default']).strip(chr(34))}`"
-            if "default" in option
-            else ""
-        )
         choices = f" One of {', '.join(f'`{each}`' for each in option['choices'])}." if "choices" in option else ""
-        yield f"| `{prefix}{name}` | {option['type']} | {default} | {option['description']}{choices} |"
+        yield f"| `{prefix}{name}` | {option['type']} | {default_of(option)} | {option['description']}{choices} |"
         if prefix != "slipway_" and name not in Definition.model_fields.keys() - {"network"}:
             yield from rows(option.get("suboptions", {}), f"{prefix}{name}{'[]' if 'elements' in option else ''}.")
 

@@ -3,7 +3,7 @@
 import sysconfig
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from tools import ROOT
 
 if __name__ == "__main__":
     link = ROOT / ".dev/ansible_collections/slipway/cluster"

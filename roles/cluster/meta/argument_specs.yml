@@ -3,6 +3,8 @@
 argument_specs:
   main:
     short_description: Creates, scales, upgrades and heals a whole cluster.
+    description: Run it on the inventory host that stands for the cluster, whose C(slipway_*)
+      variables it reads.
     options:
       slipway_name:
         description: The cluster's name, unique in its cloud project. By default, the

@@ -4,6 +4,8 @@ argument_specs:
   main:
     short_description: Makes a cluster's network, security groups, bastion and endpoint
       on OpenStack.
+    description: Run it on the inventory host that stands for the cluster, whose C(slipway_*)
+      variables it reads.
     options:
       slipway_name:
         description: The cluster's name, unique in its cloud project. By default, the

@@ -4,6 +4,8 @@ argument_specs:
   main:
     short_description: Heals, rolls and scales a founded RKE2 control plane, and keeps
       its kubeconfig current.
+    description: Run it on the inventory host that stands for the cluster, whose C(slipway_*)
+      variables it reads.
     options:
       slipway_name:
         description: The cluster's name, unique in its cloud project. By default, the

@@ -4,6 +4,8 @@ argument_specs:
   main:
     short_description: Heals, rolls and scales a cluster's worker pools, and reviews their
       certificate requests.
+    description: Run it on the inventory host that stands for the cluster, whose C(slipway_*)
+      variables it reads.
     options:
       slipway_name:
         description: The cluster's name, unique in its cloud project. By default, the
