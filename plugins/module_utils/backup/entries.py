@@ -44,9 +44,9 @@ def entries_among(names: list[str]) -> list[Entry]:
         if match := _OURS.fullmatch(name):
             with suppress(ValueError):
                 taken_at = datetime.fromisoformat(match["time"]).timestamp()
-                found.append(Entry(taken_at, name, match["owner"], False, bool(match["undone"])))
+                found.append(Entry(taken_at, name, match["owner"], scheduled=False, undone=bool(match["undone"])))
         elif match := _SCHEDULED.fullmatch(name):
-            found.append(Entry(float(match["time"]), name, match["owner"], True))
+            found.append(Entry(float(match["time"]), name, match["owner"], scheduled=True))
     return sorted(found)
 
 

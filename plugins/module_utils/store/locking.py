@@ -29,7 +29,7 @@ def take(current: Lock | None, holder: Holder, now: float) -> Lock:
     _check_playbook_lives(holder)
     if current and current.holder == holder:
         return current.model_copy(update={"renewed_at": now})
-    if current and _lives(current.holder, unless_told=now < current.renewed_at + EXPIRY):
+    if current and _lives(current.holder, if_elsewhere=now < current.renewed_at + EXPIRY):
         raise Refusal(
             "Locked",
             f"the cluster is locked by {_describe(current)}. Wait for that run or end it: the lock frees at once "
@@ -49,14 +49,14 @@ def check_held(current: Lock | None, holder: Holder, now: float) -> Lock:
 
 def _check_playbook_lives(holder: Holder) -> None:
     # Ansible's workers outlive a playbook that is killed.
-    if not _lives(holder, unless_told=True):
+    if not _lives(holder, if_elsewhere=True):
         raise Refusal("LockLost", "the playbook has ended, so its task stops")
 
 
-def _lives(holder: Holder, *, unless_told: bool) -> bool:
-    """Certain for a process on this machine; for any other, `unless_told`."""
+def _lives(holder: Holder, *, if_elsewhere: bool) -> bool:
+    """Certain for a process on this machine; for any other, `if_elsewhere`."""
     if holder.machine != _this_machine():
-        return unless_told
+        return if_elsewhere
     try:
         process = psutil.Process(holder.pid)
         return process.status() != psutil.STATUS_ZOMBIE and abs(_start_of(process) - holder.started_at) < 2

@@ -1,4 +1,4 @@
-"""Which cluster runs when, and which may roll. No I/O: time, chance and IDs are passed in."""
+"""Which cluster runs when, and which may roll. No I/O: time and chance are passed in."""
 
 import math
 from collections.abc import Callable
@@ -89,10 +89,6 @@ class WorkQueue:
             # The edit may be the cure.
             entry.failures, entry.not_before = 0, 0.0
 
-    def schedule(self, cluster: str, reason: Reason, moment: float | None) -> None:
-        """Replaces what was scheduled for that reason."""
-        self._entries[cluster].due[reason] = math.inf if moment is None else moment
-
     def note_rollout(self, cluster: str, rollout: Rollout) -> None:
         entry = self._entries[cluster]
         entry.rollout = rollout
@@ -132,9 +128,11 @@ class WorkQueue:
         entry.has_failed, entry.failures = failed, entry.failures + 1 if failed else 0
         delay = min(_FIRST_BACK_OFF * 2 ** min(entry.failures - 1, 16), _LONGEST_BACK_OFF) if failed else _BREATHER
         entry.not_before = 0.0 if Reason.DEFINITION in entry.due else now + delay
-        self.schedule(cluster, Reason.RETRY, now if failed else None)
-        self.schedule(cluster, Reason.REQUEUE, requeue_at)
-        self.schedule(cluster, Reason.RESYNC, now + self._settings.resync * self._chance.uniform(1, 1 + _JITTER))
+        entry.due |= {
+            Reason.RETRY: now if failed else math.inf,
+            Reason.REQUEUE: math.inf if requeue_at is None else requeue_at,
+            Reason.RESYNC: now + self._settings.resync * self._chance.uniform(1, 1 + _JITTER),
+        }
 
     def is_overdue(self, flight: Flight) -> bool:
         return self._now() >= flight.started_at + self._settings.run_deadline
