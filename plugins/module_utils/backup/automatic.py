@@ -70,7 +70,7 @@ def _needs_a_fresh_one(parts: Parts) -> bool:
     taken = entries_among([parts.run.record.backups.get(_UPGRADE_FILE, "")])
     if not any(parts.run.clock.now() - each.taken_at > _FRESH_FOR for each in taken):
         return False
-    if any(_is_upgraded(each, parts.goal) for each in _members(parts)):
+    if any(_is_upgraded(each, parts.goal) for each in parts.run.record.members.values()):
         return False
     # With no step to take, this run makes no machine.
     return bool(CONTROL_PLANE.planner(parts.goal, Observer(parts, CONTROL_PLANE).observe()))
@@ -79,7 +79,8 @@ def _needs_a_fresh_one(parts: Parts) -> bool:
 def _without_upgrade(parts: Parts) -> Goal:
     """Nothing rolls, and a machine that healing, scaling or `replace` brings is like the newest member."""
     goal, pool = replace(parts.goal, holds_rollouts=True), parts.goal.control_plane
-    newest = max(_members(parts), key=lambda each: (Version.parse(each.spec["version"]), each.created_at)).spec
+    members = parts.run.record.members.values()
+    newest = max(members, key=lambda each: (Version.parse(each.spec["version"]), each.created_at)).spec
     running = Version.parse(newest["version"])
     if running.minor < parts.run.record.newest_minor:
         return goal
@@ -90,10 +91,6 @@ def _without_upgrade(parts: Parts) -> Goal:
     }
     kept = {field: newest[field] for field in _UPGRADES if newest[field] != UNKNOWN_IMAGE}
     return replace(goal, pools=pools | {pool.name: replace(pool, spec=pool.spec | kept)})
-
-
-def _members(parts: Parts) -> list[MachineRecord]:
-    return [each for each in parts.run.record.machines.values() if each.control_plane and each.joined_at]
 
 
 def _is_upgraded(machine: MachineRecord, goal: Goal) -> bool:
@@ -111,6 +108,6 @@ def _place(parts: Parts, library: Library) -> str:
 def _upgrade(parts: Parts) -> str:
     """Tells one upgrade from another, and a held one from one under way. Empty if there is none."""
     record, wanted = parts.run.record, [parts.goal.control_plane.spec[field] for field in _UPGRADES]
-    if all(_is_upgraded(each, parts.goal) for each in _members(parts)):
+    if all(_is_upgraded(each, parts.goal) for each in record.members.values()):
         return ""
     return digest(record.uid, [wanted, parts.goal.holds_rollouts])

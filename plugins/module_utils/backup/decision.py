@@ -52,7 +52,7 @@ def decide(run: Run, library: Library, parts_for: PartsFor, request: Request, *,
         if not has_state:
             parts = on_trial(library.state_for(fetched))
             # Catching up forgets the members whose servers are gone.
-            fewest_members = min(len(_members(parts.run.record)), parts.definition.control_plane.replicas)
+            fewest_members = min(len(parts.run.record.members), parts.definition.control_plane.replicas)
             _check_identity(replace(fetched, state=parts.run.record), uid, None)
             nodes = _regain_state(parts)
         record = parts.run.record
@@ -139,10 +139,6 @@ def _current_address(parts: Parts) -> str | None:
     return None if address == KNOWN_AFTER_APPLY else address
 
 
-def _members(record: Record) -> set[str]:
-    return {name for name, each in record.machines.items() if each.control_plane and each.joined_at}
-
-
 def _check_may_go(parts: Parts, request: Request, fewest_members: int, *, answers: bool) -> None:
     insist = "To go back to the backup, and lose all that was written since, add -e slipway_rollback=true"
     if answers:
@@ -150,7 +146,7 @@ def _check_may_go(parts: Parts, request: Request, fewest_members: int, *, answer
             return
         raise Refusal("ClusterWorking", f"the cluster is working, so there is nothing to restore. {insist}")
     record, servers = parts.run.record, parts.cloud.servers()
-    members = _members(record)
+    members = set(record.members)
     staying = {name for name in members if not record.machines[name].leaving}
 
     def could_be_quorum(names: set[str]) -> bool:

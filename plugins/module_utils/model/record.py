@@ -168,6 +168,11 @@ class Record(Stored):
     """For each cause of an automatic backup, a digest of what the last one covered."""
 
     @property
+    def members(self) -> dict[str, MachineRecord]:
+        """The control-plane machines that have joined, also those that are leaving."""
+        return {name: each for name, each in self.machines.items() if each.control_plane and each.joined_at}
+
+    @property
     def awaits_restore(self) -> bool:
         return self.restore is not None and not self.restore.finished
 
