@@ -45,6 +45,15 @@ def admit(
         _check_definition(parts)
 
 
+def check_cloud(record: Record, cluster: Cluster) -> None:
+    """Another cloud sees none of the resources, which would look as if they were gone."""
+    if record.cloud == cluster.cloud:
+        return
+    if record.resources or record.pending or record.machines:
+        raise _fixed("slipway_cloud", cluster.cloud, record.cloud)
+    record.cloud, record.cloud_notes = cluster.cloud, {}
+
+
 def check_not_restoring(record: Record) -> None:
     if record.awaits_restore:
         raise Refusal("Restoring", "this cluster is half restored; run the restore playbook again to finish that")
@@ -115,11 +124,15 @@ def _check_fixed_settings(run: Run, cluster: Cluster, cloud: Cloud, distribution
         record.fixed |= wanted
     for field, value in wanted.items():
         if (original := record.fixed.setdefault(field, value)) != value:
-            raise Refusal(
-                "FixedSetting",
-                f"{field} is {_shown(value)}, but the cluster was made with {_shown(original)}, and no rollout can "
-                "change that. Put it back, or make a new cluster",
-            )
+            raise _fixed(field, value, original)
+
+
+def _fixed(field: str, value: Any, original: Any) -> Refusal:
+    return Refusal(
+        "FixedSetting",
+        f"{field} is {_shown(value)}, but the cluster was made with {_shown(original)}, and no rollout can "
+        "change that. Put it back, or make a new cluster",
+    )
 
 
 def _check_definition(parts: Parts) -> None:

@@ -41,6 +41,7 @@ class Session(Generic[Sections]):
 
     @cached_property
     def cloud(self: "Session[Cluster]") -> Cloud:
+        admission.check_cloud(self.run.record, self.cluster)
         return registry.cloud_for(self.cluster, self.run, admission.ports_of(self.cluster, self.distribution))
 
     @cached_property
