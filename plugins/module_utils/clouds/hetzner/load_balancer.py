@@ -1,6 +1,6 @@
 """The load balancer in front of the control plane: ours, or one that the user brought."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from ...model.changes import KNOWN_AFTER_APPLY, Change, Plan
@@ -55,6 +55,8 @@ def plan(project: Project, catalogue: Catalogue, endpoint_ports: Mapping[int, in
         )
         return result
     edit = _Editor(project, balancer, result)
+    # First, as a smaller type is refused while the old services do not fit it.
+    edit.drop_services(keep=ports)
     if wanted.existing:
         check_borrowable(project, balancer, ports)
     else:
@@ -76,7 +78,7 @@ def plan_removal(project: Project) -> Plan:
             project.plan_deletion(result, KIND, balancer)
     note = project.run.record.cloud_notes.get(_BORROWED)
     if note and (borrowed := project.api.get(KIND, note["id"])):
-        _Editor(project, borrowed, result).services({})
+        _Editor(project, borrowed, result).drop_services(keep=())
         _plan_detachment(project, borrowed, result)
     return result
 
@@ -162,19 +164,24 @@ class _Editor:
         if identifier not in attached:
             self.add("attach to the network", "attach_to_network", {"network": identifier})
 
-    def services(self, ports: Mapping[int, int]) -> None:
-        current = {service["listen_port"]: service for service in self._balancer["services"]}
-        added = self._project.run.record.cloud_notes.get(_BORROWED, {}).get("ports", [])
-        ours = [port for port in current if port in added or not self._borrowed]
-        for port in ours:
-            if port not in ports:
+    def drop_services(self, keep: Collection[int]) -> None:
+        for port in self._our_ports():
+            if port not in keep:
                 self.add(f"drop service {port}", "delete_service", {"listen_port": port})
+
+    def services(self, ports: Mapping[int, int]) -> None:
+        current, ours = {service["listen_port"]: service for service in self._balancer["services"]}, self._our_ports()
         for port, destination in ports.items():
             service = _service(port, destination)
             if port not in current:
                 self.add(f"add service {port} -> {destination}", "add_service", service)
             elif port in ours and not _matches(current[port], service):
                 self.add(f"restore service {port} -> {destination}", "update_service", service)
+
+    def _our_ports(self) -> list[int]:
+        added = self._project.run.record.cloud_notes.get(_BORROWED, {}).get("ports", [])
+        ports = [service["listen_port"] for service in self._balancer["services"]]
+        return [port for port in ports if port in added or not self._borrowed]
 
     def _note_borrowing(self, port: int | None) -> None:
         run = self._project.run
