@@ -34,6 +34,7 @@ def plan(project: Project, result: Plan, ports: Ports, balancer: Json) -> None:
         result.add(Change("remove", BALANCER.title, name, f"it is in {state}"), partial(delete, project, {**balancer}))
         balancer.clear()
     if balancer:
+        _check_as_made(project, balancer)
         project.notes[_VIP_NOTE] = balancer["vip_address"]
         _Mender(project, result, balancer).plan(ports)
         return
@@ -128,7 +129,7 @@ class _Mender:
 
     def plan(self, ports: Ports) -> None:
         project, balancer = self._project, self._balancer
-        tags = sorted({*balancer["tags"], *project.options.tags})
+        tags = project.tags_for(balancer)
         self._mend(BALANCER, {**balancer, "tags": sorted(balancer["tags"])}, {"admin_state_up": True, "tags": tags})
         listeners, pools = together(partial(_children, project, balancer), (LISTENER, POOL))
         by_port = {each["protocol_port"]: each for each in listeners}
@@ -198,6 +199,27 @@ class _Mender:
             _wait_until_active(self._project, self._balancer)
 
         self._result.add(change, make)
+
+
+def _check_as_made(project: Project, balancer: Json) -> None:
+    """Octavia edits none of these."""
+    options = project.options
+    wanted = {
+        "flavor_id": ("load_balancer.flavor_id", options.load_balancer.flavor_id),
+        "availability_zone": ("load_balancer.zone", options.load_balancer.zone),
+    }
+    # With machines these are fixed settings, and an operator who renames a provider must not stop their healing.
+    if not project.run.record.machines:
+        wanted["provider"] = ("load_balancer.provider", options.load_balancer.provider)
+        wanted["vip_address"] = ("api.fixed_address", options.api.fixed_address)
+    for key, (field, value) in wanted.items():
+        if value not in (None, balancer.get(key)):
+            raise Refusal(
+                "FixedSetting",
+                f"slipway_openstack.{field} is {value}, but the load balancer has {balancer.get(key) or 'none'}, and "
+                f"Octavia cannot change that. Put it back, or run `openstack loadbalancer delete --cascade "
+                f"{balancer['id']}` and then this again; the API is out of reach in between",
+            )
 
 
 def _body(project: Project, ports: Ports) -> Json:

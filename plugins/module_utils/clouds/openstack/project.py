@@ -38,6 +38,7 @@ Step = tuple[Change, Callable[[], object]]
 
 _MARK = re.compile(r"slipway\.cluster/(?P<cluster>[^/]+)/(?P<uid>[0-9a-f]{32})(/(?P<name>.+))?")
 _UID_KEY = "slipway-uid"
+_TAGS_NOTE = "tags"
 
 
 def mark_on(kind: Kind, resource: Json) -> dict[str, str]:
@@ -166,15 +167,21 @@ class Project:
     def removal(self, kind: Kind, resource: Json) -> Step:
         return Change("remove", kind.title, self.name_of(kind, resource)), partial(self.delete, kind, resource)
 
+    def tags_for(self, resource: Json) -> list[str]:
+        """Those that are defined now, and other people's: only a tag that a definition once had is taken off."""
+        ever_defined = {*self.notes.get(_TAGS_NOTE, []), *self.options.tags}
+        if ever_defined:
+            self.notes[_TAGS_NOTE] = sorted(ever_defined)
+        return sorted(set(resource.get("tags", [])).difference(ever_defined).union(self.options.tags))
+
     def plan_tags(self, plan: Plan, kind: Kind, name: str, resource: Json) -> None:
         """Neutron takes no tags in a create. `resource` may be empty until an earlier step has filled it."""
 
         def put() -> None:
-            tags = sorted({*resource["tags"], *self.options.tags})
-            self.api.write(kind, "PUT", f"/{resource['id']}/tags", {"tags": tags})
+            self.api.write(kind, "PUT", f"/{resource['id']}/tags", {"tags": self.tags_for(resource)})
 
-        if missing := sorted(set(self.options.tags).difference(resource.get("tags", []))):
-            plan.add(Change("change", kind.title, name, f"tag with {', '.join(missing)}"), put)
+        if (tags := self.tags_for(resource)) != sorted(resource.get("tags", [])):
+            plan.add(Change("change", kind.title, name, f"tag with {', '.join(tags) or 'nothing'}"), put)
 
     def _marking(self, kind: Kind, name: str, body: Json) -> Json:
         uid = self.run.record.uid
