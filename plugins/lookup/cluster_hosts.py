@@ -37,6 +37,8 @@ from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils.names import names_in
+
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
@@ -67,9 +69,7 @@ class LookupModule(LookupBase):
 
 
 def _confirmed(names: dict[str, str], confirm: Any) -> list[str]:
-    confirmed = {str(name).strip() for name in (confirm if isinstance(confirm, list) else str(confirm).split(","))} - {
-        ""
-    }
+    confirmed = names_in(confirm)
     choices = ", ".join(sorted(names.values()))
     if not confirmed:
         raise AnsibleError(

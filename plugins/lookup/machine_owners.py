@@ -37,13 +37,13 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.model.options.base import suggestion
 from ..module_utils.model.record import Record
+from ..plugin_utils.names import names_in
 from ..plugin_utils.records import read_record
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
-        given = options.get("machines") or ""
-        wanted = {str(name).strip() for name in (given if isinstance(given, list) else str(given).split(","))} - {""}
+        wanted = names_in(options.get("machines") or "")
         if not wanted:
             raise AnsibleError("Name the machines with -e slipway_replace=NAME,NAME. The status playbook lists them.")
         records = {}
