@@ -1,5 +1,6 @@
 """The cloud-config that turns a stock image into an RKE2 node. It is no template: users' text stays as it is."""
 
+import re
 from collections.abc import Sequence
 from shlex import quote
 from typing import Any
@@ -136,6 +137,8 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(
     str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
 )
+# RKE2's YAML takes more for a number or a boolean than PyYAML does, such as 089, 1e3 and y. This gets them quotes.
+_Dumper.add_implicit_resolver("!ambiguous", re.compile(r"([yYnN]|[-+.\d][-+\w]*\.?[-+\w]*)$"), None)
 
 
 def _dump(document: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from ...model.options.base import merged
 from ...model.protocols import Boot
 from ..metadata import SHIELD_COMMANDS
 from .bundle import bundle_of
+from .patch_text import unwrapped, written
 from .talosctl import talosctl
 
 # Machines of a pool differ only in their names, so the pool is rendered once, with this one.
@@ -29,6 +30,7 @@ def render(cluster: Cluster, contract: int, boot: Boot) -> str:
         config += yaml.safe_dump(name, explicit_start=True, sort_keys=False)
     else:
         config = _patch(field, config, [json.dumps({"machine": {"network": {"hostname": HOSTNAME}}})])
+    config = unwrapped(config)
     talosctl(field, ["validate", "--mode=cloud", "--config=config"], {"config": config})
     return config
 
@@ -53,14 +55,12 @@ def _generated(field: str, cluster: Cluster, contract: int, boot: Boot) -> str:
 def _patched(field: str, config: str, cluster: Cluster, boot: Boot) -> str:
     layers = (cluster.talos, boot.pool.talos)
     operations = [operation for layer in layers for operation in layer.config_patches]
-    patches = [json.dumps(operations)] if operations else []
+    patches = [written(operations)] if operations else []
     if boot.machine.control_plane:
         # With no workers, Services' load balancers need these machines as targets.
         label = {"node.kubernetes.io/exclude-from-external-load-balancers": {"$patch": "delete"}}
         patches.insert(0, json.dumps({"machine": {"nodeLabels": label}}))
-    patches += [
-        each if isinstance(each, str) else json.dumps(each) for layer in layers for each in layer.strategic_patches
-    ]
+    patches += [written(each) for layer in layers for each in layer.strategic_patches]
     return _patch(field, config, patches) if patches else config
 
 
