@@ -12,6 +12,7 @@ from ansible.template import Templar
 from ..module_utils.model.definition import Definition, Named
 from ..module_utils.model.errors import InvalidDefinition
 from ..module_utils.model.options.base import suggestion
+from ..module_utils.model.options.limits import check_value
 from ..module_utils.model.record import Claimant
 from ..module_utils.tasks.catalogue import sections_needed
 from ..module_utils.tasks.move import MoveOptions
@@ -88,10 +89,25 @@ def options_from_variables(
     ]
     for name in wanted:
         if name not in options and _PREFIX + name in variables:
+            # Templating would write every alias out.
+            check_value(_PREFIX + name, variables[_PREFIX + name])
             options[name] = templar.template(variables[_PREFIX + name])
+        if not removing:
+            _refuse_misread(options.get(name), _PREFIX + name)
     if options.get("name") is None:
         options["name"] = variables["inventory_hostname"]
     return options
+
+
+def _refuse_misread(value: Any, path: str) -> None:
+    """What `plain` would turn into other text than was typed, such as a pool `no` into one named "false"."""
+    if isinstance(value, bytes):
+        raise InvalidDefinition(f"{path}: must be text; remove `!!binary`")
+    if isinstance(value, Mapping | list):
+        for key, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
+            if isinstance(key, bool) or not isinstance(key, str | int):
+                raise InvalidDefinition(f"{path}: YAML read a key as {key}, and not as text; put it in quotes")
+            _refuse_misread(inner, f"{path}.{key}")
 
 
 def plain(value: Any) -> Any:
@@ -102,4 +118,5 @@ def plain(value: Any) -> Any:
             other.isoformat() if isinstance(other, date) else dict(other) if isinstance(other, Mapping) else str(other)
         )
 
+    check_value("the definition", value)
     return json.loads(json.dumps(value, default=convert))

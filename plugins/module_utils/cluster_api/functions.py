@@ -42,6 +42,13 @@ class SecretKey:
     as_file: bool = False
 
 
+def _refuse_misread(texts: Json) -> None:
+    """`true` would become "True", and `1.10` "1.1"."""
+    for key, value in texts.items():
+        if isinstance(value, bool | float):
+            raise Unusable(f"YAML did not read the value of {key} as text; put it in quotes")
+
+
 def data_of(holder: Json) -> dict[str, str]:
     """A Secret's or a ConfigMap's."""
     try:
@@ -50,7 +57,8 @@ def data_of(holder: Json) -> dict[str, str]:
             data = {
                 key: base64.b64decode("".join(value.split()), validate=True).decode() for key, value in data.items()
             }
-        return {key: str(value or "") for key, value in {**data, **(holder.get("stringData") or {})}.items()}
+        _refuse_misread(data := {**data, **(holder.get("stringData") or {})})
+        return {key: str(value or "") for key, value in data.items()}
     except (ValueError, TypeError, AttributeError):
         raise Unusable(f"the data of {holder['kind']} {holder['metadata']['name']} is not text in base64") from None
 
@@ -121,6 +129,11 @@ class Functions(functions.Functions):
         data = data_of(self.follow("ConfigMap", reference))
         return [each for key in sorted(data) for each in objects_in(data[key], f"{reference['name']}[{key}]")]
 
+    @signature({"types": ["boolean"]})
+    def _func_flag(self, given: bool) -> bool:
+        """For a value that is tested, where the text "false" would count as true."""
+        return given
+
     @signature(_TEXT)
     def _func_refuse(self, why: str) -> None:
         raise Unusable(why)
@@ -151,6 +164,7 @@ class Functions(functions.Functions):
 
     @signature(_MAP, _TEXT)
     def _func_joined(self, pairs: Json, separator: str) -> list[str]:
+        _refuse_misread(pairs)
         return [f"{key}{separator}{pairs[key]}" for key in sorted(pairs)]
 
     @signature(_LIST)

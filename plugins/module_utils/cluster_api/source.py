@@ -10,11 +10,12 @@ from pydantic import BeforeValidator, model_validator
 from ..model.errors import InvalidDefinition
 from ..model.options.base import DnsLabel, Section, Text, Trimmed, option
 from ..workload.api import Json
-from ..workload.manifests import objects_in
+from ..workload.documents import DefinitionLoader
+from ..workload.manifests import SUFFIXES as MANIFEST_SUFFIXES
+from ..workload.manifests import check_sizes, content_of, objects_in
 from .substitution import substitute
 
 SUFFIXES = (".cluster_api.yml", ".cluster_api.yaml")
-_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _CREDENTIAL = re.compile(r"(TOKEN|PASSWORD|PASSPHRASE|SECRET|(PRIVATE|ACCOUNT|ACCESS)_KEY|CLOUD_YAML)(_B64|_JSON)?$")
 _STAND_IN = "slipway0credential0"
 
@@ -71,10 +72,16 @@ def read_files(source: Source) -> tuple[list[Json], list[str]]:
     problems = []
     listed = os.environ.keys() & {*source.environment, *source.variables}
     variables = source.variables | {name: os.environ[name] for name in listed}
-    for file in dict.fromkeys(file for path in source.manifests for file in _files_in(Path(path))):
+    files = list(dict.fromkeys(file for path in source.manifests for file in _files_in(Path(path))))
+    try:
+        check_sizes(files, "manifests")
+    except InvalidDefinition as error:
+        return [], [str(error)]
+    for file in files:
         try:
-            text = file.read_text(encoding="utf-8-sig")
-            objects += _filled(text, variables, str(file)) if source.substitute else objects_in(text, str(file))
+            text = content_of(file, origin := str(file)).decode("utf-8-sig")
+            filled = _filled(text, variables, origin) if source.substitute else text
+            objects += objects_in(filled, origin, DefinitionLoader)
         except OSError as error:
             problems.append(f"cannot read {file}: {error.strerror}")
         except UnicodeError:
@@ -84,7 +91,7 @@ def read_files(source: Source) -> tuple[list[Json], list[str]]:
     return objects, problems
 
 
-def _filled(text: str, variables: dict[str, str], origin: str) -> list[Json]:
+def _filled(text: str, variables: dict[str, str], origin: str) -> str:
     filled = substitute(text, variables, origin, withheld=os.environ.keys() - variables.keys())
     if stand_ins := {name: _STAND_IN + name for name in variables if _CREDENTIAL.search(name) and name in text}:
         for each in objects_in(substitute(text, variables | stand_ins, origin), origin):
@@ -93,7 +100,7 @@ def _filled(text: str, variables: dict[str, str], origin: str) -> list[Json]:
                 raise InvalidDefinition(
                     f"{origin}: {found[1]} is a credential, so it may stand only in a Secret's data"
                 )
-    return objects_in(filled, origin)
+    return filled
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -102,7 +109,7 @@ def _files_in(path: Path) -> list[Path]:
     return [
         each
         for each in sorted(path.rglob("*"))
-        if each.suffix.lower() in _MANIFEST_SUFFIXES
+        if each.suffix.lower() in MANIFEST_SUFFIXES
         and not each.name.endswith(SUFFIXES)
         and each.stem != "kustomization"
         and not any(part.startswith(".") for part in each.relative_to(path).parts)

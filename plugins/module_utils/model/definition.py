@@ -9,6 +9,7 @@ from .options.addons import Addons
 from .options.backup import Backup
 from .options.base import AnyCase, Cidr4, CommaSeparated, DnsLabel, HostName, Number, Port, Section, merged, option
 from .options.hetzner import Hetzner
+from .options.limits import MOST_MACHINES, MOST_POOLS
 from .options.openstack import OpenStack
 from .options.pool import Amount, FullVersion, Pool, PoolDefaults, count_of
 from .options.rke2 import Rke2
@@ -116,6 +117,8 @@ class Definition(Cluster):
         if isinstance(control_plane, dict):
             _refuse_worker_settings(control_plane)
         if isinstance(workers, dict):
+            if len(workers) > MOST_POOLS:
+                raise ValueError(f"slipway_workers: {len(workers)} pools are too many; the limit is {MOST_POOLS}")
             workers = {name: filled(pool) for name, pool in workers.items()}
         return {**given, "control_plane": filled(control_plane), "workers": workers}
 
@@ -131,6 +134,8 @@ class Definition(Cluster):
             raise ValueError("slipway_control_plane.max_surge: 0 would remove the only member; use 1, or 3 replicas")
         if CONTROL_PLANE in self.workers:
             raise ValueError(f"slipway_workers: the name {CONTROL_PLANE!r} is taken; rename that pool")
+        if (machines := sum(pool.replicas for pool in self.pools.values())) > MOST_MACHINES:
+            raise ValueError(f"slipway_workers: {machines} machines in all are too many; the limit is {MOST_MACHINES}")
         for pool in self.pools:
             if len(self.name) + len(pool) + _MACHINE_SUFFIX_LENGTH > 63:
                 raise ValueError(f"machine names {self.name}-{pool}-xxxxx would pass 63 characters; shorten a name")

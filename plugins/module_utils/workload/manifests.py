@@ -1,60 +1,64 @@
 """Reading the user's Kubernetes objects."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..model.errors import InvalidDefinition
+from ..model.options.limits import LARGEST_FILE, LARGEST_FILES, MIB
 from ..model.protocols import Manifest
+from .documents import Loader, documents_in
 
-_SUFFIXES = (".yaml", ".yml", ".json")
-_LARGEST_FILE = 16 * 1024 * 1024
-
-
-class _Loader(yaml.CSafeLoader):
-    """Reads dates, and a lone `=`, as the text that they are to Kubernetes."""
-
-
-for _tag in ("timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+SUFFIXES = (".yaml", ".yml", ".json")
+_OPTION = "slipway_addons.manifests"
+# What macOS and Emacs leave beside a file.
+_LITTER = ("._", ".#")
 
 
 def load_manifests(sources: Sequence[str | Manifest], base: Path) -> list[Manifest]:
     manifests: list[Manifest] = []
-    for index, source in enumerate(sources):
-        if isinstance(source, dict):
-            manifests += _objects(source, f"slipway_addons.manifests.{index}")
-            continue
-        path = base / Path(source).expanduser()
-        files = sorted(each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES) if path.is_dir() else [path]
-        for file in files:
-            manifests += objects_in(_content(file), f"slipway_addons.manifests: {file}")
+    try:
+        files = {each: _files_in(base / Path(each).expanduser()) for each in sources if isinstance(each, str)}
+        check_sizes([file for each in sources if isinstance(each, str) for file in files[each]], _OPTION)
+        for index, source in enumerate(sources):
+            if isinstance(source, dict):
+                manifests += _objects(source, f"{_OPTION}.{index}")
+                continue
+            for file in files[source]:
+                manifests += objects_in(content_of(file, f"{_OPTION}: {file}"), f"{_OPTION}: {file}")
+    except OSError as error:
+        message = f"cannot read {error.filename}: {error.strerror}. Relative paths start at the inventory's folder"
+        raise InvalidDefinition(f"{_OPTION}: {message}") from None
     return manifests
 
 
-def _content(file: Path) -> bytes:
-    try:
-        if file.stat().st_size > _LARGEST_FILE:
-            raise InvalidDefinition(f"slipway_addons.manifests: {file} is larger than 16 MiB; split it")
-        return file.read_bytes()
-    except OSError as error:
-        message = f"cannot read {file}: {error.strerror}. Relative paths start at the inventory's folder"
-        raise InvalidDefinition(f"slipway_addons.manifests: {message}") from None
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(
+        each for each in path.iterdir() if each.suffix.lower() in SUFFIXES and not each.name.startswith(_LITTER)
+    )
 
 
-def objects_in(content: str | bytes, origin: str) -> list[Manifest]:
-    try:
-        # Through JSON, so that keys such as a port number become the strings that the API expects.
-        documents = [json.loads(json.dumps(each)) for each in yaml.load_all(content, _Loader) if each is not None]
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InvalidDefinition(f"{origin} is not valid YAML: {error.problem} (line {line})") from None
-    except (yaml.YAMLError, TypeError, ValueError):
-        raise InvalidDefinition(f"{origin} is not plain YAML or JSON in UTF-8") from None
-    return [each for document in documents for each in _objects(document, origin)]
+def check_sizes(files: Sequence[Path], origin: str) -> None:
+    if sum(file.stat().st_size for file in files if file.is_file()) > LARGEST_FILES:
+        raise InvalidDefinition(f"{origin}: the files are larger than {LARGEST_FILES // MIB} MiB together")
+
+
+def content_of(file: Path, origin: str) -> bytes:
+    with file.open("rb") as stream:
+        content = stream.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise InvalidDefinition(f"{origin} is larger than {LARGEST_FILE // MIB} MiB; split it")
+    if content.startswith(b"$ANSIBLE_VAULT;"):
+        raise InvalidDefinition(
+            f"{origin} is encrypted with Ansible Vault, which covers variables only; give its secrets as variables"
+        )
+    return content
+
+
+def objects_in(content: str | bytes, origin: str, loader: type[Loader] = Loader) -> list[Manifest]:
+    return [each for document in documents_in(content, origin, loader) for each in _objects(document, origin)]
 
 
 def _objects(document: Any, origin: str) -> Iterator[Manifest]:
@@ -64,5 +68,7 @@ def _objects(document: Any, origin: str) -> Iterator[Manifest]:
                 yield from _objects(item, origin)
         case {"apiVersion": str(), "kind": str(), "metadata": {"name": str()}}:
             yield document
+        case {"metadata": {"name": int() | float() as name}}:
+            raise InvalidDefinition(f"{origin}: YAML read a metadata.name as {name!r}; put it in quotes")
         case _:
             raise InvalidDefinition(f"{origin}: every Kubernetes object needs apiVersion, kind and metadata.name")

@@ -48,7 +48,7 @@ DEPLOYMENT = FieldMap(
     {
         "clusterName": To("ref.cluster"),
         "replicas": To("pool.replicas"),
-        "paused": To("ref.rollout_paused"),
+        "paused": To("ref.rollout_paused", "flag(@)"),
         "selector": Moot("A machine's pool is in the state"),
         **under("strategy", _WORKER_ROLLOUT),
         **under("rollout.strategy", _WORKER_ROLLOUT),

@@ -43,7 +43,7 @@ CLUSTER = FieldMap(
         "hetznerSecretRef.key.sshKey": To("ref.keys.ssh_key", "to_string(@)"),
         "hetznerSecretRef.key.hetznerRobotUser": To("ref.keys.robot-user", "to_string(@)"),
         "hetznerSecretRef.key.hetznerRobotPassword": To("ref.keys.robot-password", "to_string(@)"),
-        "skipCreatingHetznerSecretInWorkloadCluster": To("ref.skip_secret"),
+        "skipCreatingHetznerSecretInWorkloadCluster": To("ref.skip_secret", "flag(@)"),
     },
     {
         "slipway_hetzner.network.enabled": "`false`",

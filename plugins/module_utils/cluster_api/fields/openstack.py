@@ -6,7 +6,7 @@ from .core import ENDPOINT, TEMPLATE_METADATA
 _NETWORK, _GROUPS, _API, _BALANCER, _BASTION = (
     f"slipway_openstack.{part}" for part in ("network", "security_groups", "api", "load_balancer", "bastion")
 )
-_NOT = "!@"
+_NOT = "!flag(@)"
 _LABEL = Moot("It only labels the entry")
 # Only that version has `cloudName` here, and only it leaves a block off that does not say `enabled`.
 _AFTER_ALPHA = "!cloudName"
@@ -75,7 +75,7 @@ _PORT: Fields = {
     "securityGroups": Nested("groups", _NAMED, "id || name", "list"),
     "securityGroupFilters": Nested("groups", _NAMED, "id || name", "list"),
     "disablePortSecurity": To("port_security", _NOT),
-    "enablePortSecurity": To("port_security"),
+    "enablePortSecurity": To("port_security", "flag(@)"),
     "vnicType": To("vnic_type"),
     "nameSuffix": _LABEL,
     "description": _LABEL,
@@ -131,8 +131,8 @@ CLUSTER = FieldMap(
         "networkMtu": To(f"{_NETWORK}.mtu"),
         "networkMTU": To(f"{_NETWORK}.mtu"),
         "managedNetwork.mtu": To(f"{_NETWORK}.mtu"),
-        "disablePortSecurity": To(f"{_NETWORK}.port_security", "[!@][?!@] | [0]"),
-        "managedNetwork.enablePortSecurity": To(f"{_NETWORK}.port_security", "[@][?!@] | [0]"),
+        "disablePortSecurity": To(f"{_NETWORK}.port_security", "[!flag(@)][?!@] | [0]"),
+        "managedNetwork.enablePortSecurity": To(f"{_NETWORK}.port_security", "[flag(@)][?!@] | [0]"),
         "externalNetworkId": To(f"{_NETWORK}.external_network.id"),
         "externalNetwork": Nested(f"{_NETWORK}.external_network", _FILTER),
         "disableExternalNetwork": To(f"{_NETWORK}.external", _NOT),

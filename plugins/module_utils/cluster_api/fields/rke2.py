@@ -95,7 +95,7 @@ _S3: Fields = {
 }
 _SERVER: Fields = {
     "cni": To("slipway_rke2.config.cni"),
-    "cniMultusEnable": To("ref.multus"),
+    "cniMultusEnable": To("ref.multus", "flag(@)"),
     "clusterDNS": To("slipway_rke2.config.cluster-dns"),
     "clusterDomain": To("slipway_network.dns_domain"),
     "cloudProviderName": only("external"),

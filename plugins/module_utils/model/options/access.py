@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from .base import AnyCase, Cidr, Cidr4, CommaSeparated, Section, Trimmed, Word, matching, option
+from .limits import MOST_RULES
 
 Group = Literal["control-plane", "worker", "bastion"]
 Groups = Annotated[list[Group], CommaSeparated]
@@ -56,7 +57,9 @@ class SecurityGroups(Section):
         [], "Names or IDs of your own groups, for every machine. They are never changed. A change replaces machines."
     )
     allow_all_in_cluster: bool = option(False, "Whether nodes admit all traffic from each other.")
-    rules: list[SecurityRule] = option([], "What is admitted beside the needs of the distribution and its CNI.")
+    rules: list[SecurityRule] = option(
+        [], "What is admitted beside the needs of the distribution and its CNI.", max_length=MOST_RULES
+    )
 
     @model_validator(mode="after")
     def _rules_have_a_home(self) -> Self:

@@ -1,9 +1,10 @@
 """The options under `slipway_addons`."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from .base import AnyCase, DnsLabel, HostName, Section, Text, Trimmed, matching, option
 
@@ -69,9 +70,24 @@ class Addons(Section):
         None, "A copy of the cloud controller's Secret, for add-ons that look for it under another name."
     )
 
+    @field_validator("manifests", mode="before")
+    @classmethod
+    def _paths_or_objects(cls, given: Any) -> Any:
+        if not isinstance(given, list):
+            return given
+        for index, each in enumerate(given):
+            # Taken for a path, a Secret's text would be quoted in the error.
+            if isinstance(each, str) and re.search(r"[\n\0]|^\s*\{|^https?://", each):
+                raise ValueError(
+                    f"entry {index} is neither a path nor an object. Download what is at a URL, and pass a "
+                    "manifest's text through `from_yaml_all`"
+                )
+        # That filter gives None for an empty document.
+        return [each for each in given if each is not None]
+
     @model_validator(mode="after")
     def _releases_differ(self) -> Self:
-        releases = [f"{chart.namespace}/{chart.name}" for chart in self.charts]
-        if twice := [release for release in releases if releases.count(release) > 1]:
+        releases = Counter(f"{chart.namespace}/{chart.name}" for chart in self.charts)
+        if twice := [release for release, count in releases.items() if count > 1]:
             raise ValueError(f"charts: the release {twice[0]} is listed twice; remove or rename one")
         return self

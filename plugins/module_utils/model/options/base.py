@@ -9,6 +9,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import InvalidDefinition
+from .limits import LARGEST_NUMBER, MOST_ENTRIES
+
+_PROBLEMS_SHOWN = 20
+_LONGEST_LINE = 600
 
 
 def option(default: Any, description: str, *, secret: bool = False, **limits: Any) -> Any:
@@ -42,9 +46,11 @@ class Section(BaseModel):
     def _known_keys_only(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        for key in given:
+        for key, value in given.items():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}; {suggestion(str(key), cls.model_fields)}")
+            if isinstance(value, list | dict) and len(value) > MOST_ENTRIES:
+                raise ValueError(f"{key} has {len(value)} entries, and no option takes more than {MOST_ENTRIES}")
         # A key with nothing after its colon means "not set".
         return {key: value for key, value in given.items() if value is not None}
 
@@ -54,17 +60,27 @@ class Section(BaseModel):
             return cls.model_validate(dict(given))
         except ValidationError as error:
             problems = [_explain(problem, prefix) for problem in error.errors(include_input=False)]
-            raise InvalidDefinition("\n".join(problems)) from None
+            if len(problems) > _PROBLEMS_SHOWN:
+                problems[_PROBLEMS_SHOWN:] = [f"and {len(problems) - _PROBLEMS_SHOWN} more"]
+            raise InvalidDefinition("\n".join(map(_shortened, problems))) from None
 
     def given(self) -> dict[str, Any]:
         """What the user wrote, without our defaults, which therefore can change without replacing a machine."""
         return self.model_dump(mode="json", exclude_unset=True)
 
 
+def _shortened(line: str) -> str:
+    """The field is at its start and the advice at its end, with the user's text between them."""
+    half = _LONGEST_LINE // 2
+    return f"{line[:half]}...{line[-half:]}" if len(line) > _LONGEST_LINE else line
+
+
 def _explain(problem: Mapping[str, Any], prefix: str) -> str:
+    limits = problem.get("ctx", {})
     message = {
         "missing": "is required, and has no default",
         "model_type": "must be a dictionary",
+        "too_long": f"has too many entries; the limit is {limits.get('max_length')}",
     }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     path = ".".join(str(part) for part in problem["loc"] if part != "[key]")
     return f"{prefix}{path}: {message}" if path else message
@@ -91,6 +107,12 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _in_range(number: int) -> int:
+    if number > LARGEST_NUMBER:
+        raise ValueError(f"must be {LARGEST_NUMBER} at most")
+    return number
+
+
 def _words(value: Any) -> Any:
     if isinstance(value, str):
         return [word.strip() for word in value.split(",") if word.strip()]
@@ -107,7 +129,7 @@ CommaSeparated = BeforeValidator(_words)
 Text = Annotated[str, BeforeValidator(_text)]
 Trimmed = Annotated[Text, _on_text(str.strip)]
 Word = Annotated[Text, AnyCase, matching(r"\S+", "one word")]
-Number = Annotated[int, BeforeValidator(_number)]
+Number = Annotated[int, BeforeValidator(_number), AfterValidator(_in_range)]
 Port = Annotated[Number, Field(ge=1, le=65535)]
 DnsLabel = Annotated[
     Text, matching(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a DNS label: lower-case letters, digits and inner dashes")

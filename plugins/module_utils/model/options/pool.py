@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 
 from ..version import Version
 from .base import CommaSeparated, Number, Section, Text, Trimmed, Word, matching, option
+from .limits import MOST_ANNOTATION_BYTES, MOST_IN_A_POOL, MOST_MARKS
 from .openstack import OpenStackMachine
 from .rke2 import CLUSTER_WIDE_KEYS, Rke2Node
 from .stackit import StackitPool
@@ -21,7 +22,19 @@ Key = Annotated[Text, matching(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NA
 Value = Annotated[Text, matching(f"({_NAME})?", _NAME_RULE)]
 Amount = Annotated[Trimmed, matching(r"\d{1,4}|(100|\d{1,2})%", "a count, or a percentage like 25%")]
 FullVersion = Annotated[str, BeforeValidator(lambda value: str(Version.parse(str(value))))]
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+
+
+def _no_bare_date(value: Any) -> Any:
+    if re.fullmatch(r"20\d\d(\d{4}|\d{8})?", str(value).strip()):
+        raise ValueError(f"{value} would count as seconds since 1970; write a date as in 2030-01-31T12:00:00Z")
+    return value
+
+
+Moment = Annotated[
+    datetime,
+    BeforeValidator(_no_bare_date),
+    AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC)),
+]
 
 
 def count_of(amount: str, total: int, *, round_up: bool = False) -> int:
@@ -47,16 +60,18 @@ class Taint(Section):
 
 
 class PoolDefaults(Section):
-    replicas: Number | None = option(None, "Number of machines.", ge=0, le=1000)
+    replicas: Number | None = option(None, "Number of machines.", ge=0, le=MOST_IN_A_POOL)
     type: Word | None = option(None, "The cloud's server type. A change replaces the machines.")
     image: Trimmed | None = option(None, "The image's name or ID. A change replaces the machines.")
     version: FullVersion | None = option(None, "Kubernetes version, to hold a pool behind `slipway_version`.")
     zones: Annotated[list[Word], CommaSeparated] = option(
         [], "Failure domains to spread over. By default, all of the cluster's. Machines outside them are replaced."
     )
-    labels: dict[Key, Value] = option({}, "Node labels, changed in place.")
-    annotations: dict[Key, Text] = option({}, "Node annotations, changed in place.")
-    taints: list[Taint] = option([], "Node taints, as dictionaries or as `key=value:Effect`, changed in place.")
+    labels: dict[Key, Value] = option({}, "Node labels, changed in place.", max_length=MOST_MARKS)
+    annotations: dict[Key, Text] = option({}, "Node annotations, changed in place.", max_length=MOST_MARKS)
+    taints: list[Taint] = option(
+        [], "Node taints, as dictionaries or as `key=value:Effect`, changed in place.", max_length=MOST_MARKS
+    )
     strategy: Literal["RollingUpdate", "OnDelete"] = option(
         "RollingUpdate", "With `OnDelete`, an outdated machine stays until its server is deleted."
     )
@@ -79,6 +94,13 @@ class PoolDefaults(Section):
     stackit: StackitPool = option(StackitPool, "Laid over `slipway_stackit`. A change replaces the machines.")
     talos: TalosNode = option(TalosNode, "Laid over `slipway_talos`. A change of a patch replaces the machines.")
 
+    @field_validator("annotations")
+    @classmethod
+    def _fit_on_a_node(cls, annotations: dict[str, str]) -> dict[str, str]:
+        if sum(len((key + text).encode()) for key, text in annotations.items()) > MOST_ANNOTATION_BYTES:
+            raise ValueError(f"Kubernetes takes {MOST_ANNOTATION_BYTES // 1024} KiB of them at most")
+        return annotations
+
     @field_validator("rke2")
     @classmethod
     def _no_cluster_wide_key(cls, settings: Rke2Node) -> Rke2Node:
@@ -88,6 +110,6 @@ class PoolDefaults(Section):
 
 
 class Pool(PoolDefaults):
-    replicas: Number = option(..., "Number of machines. Odd for the control plane.", ge=0, le=1000)
+    replicas: Number = option(..., "Number of machines. Odd for the control plane.", ge=0, le=MOST_IN_A_POOL)
     type: Word = option(..., "The cloud's server type. A change replaces the machines.")
     image: Trimmed = option(..., "The image's name or ID. A change replaces the machines.", min_length=1)
