@@ -12,6 +12,7 @@ from .api import FLOATING_IP, GROUP, PORT, SERVER
 from .project import Project
 
 _KIND = "bastion"
+_BROUGHT_NOTE = "bastion_address"
 
 
 def name_for(project: Project) -> str:
@@ -39,14 +40,23 @@ def plan(project: Project) -> Plan:
         result.add(Change("replace" if server else "create", _KIND, name, detail), make)
     if project.expects(FLOATING_IP, floating.BASTION) and (options.floating_address or not options.floating_ip):
         floating.plan_release(project, result, floating.BASTION, keep=floating_ip)
-    if options.floating_ip:
 
-        def port_id() -> str | None:
-            exists = result.facts["id"] != KNOWN_AFTER_APPLY
-            return project.ledger.recorded(PORT.many).get(attachments.port_name(name)) if exists else None
+    def port_id() -> str | None:
+        exists = result.facts["id"] != KNOWN_AFTER_APPLY
+        return project.ledger.recorded(PORT.many).get(attachments.port_name(name)) if exists else None
 
-        _plan_move(project, result, floating_ip, port_id())
-        floating.plan(project, result, floating.BASTION, floating_ip, port_id)
+    if not options.floating_ip:
+        # One that someone attached by hand stays.
+        brought = project.notes.get(_BROUGHT_NOTE)
+        if brought and not _plan_detachment(project, result, port_id(), floating_ip_address=brought):
+            del project.notes[_BROUGHT_NOTE]
+        return result
+    if options.floating_address:
+        project.notes[_BROUGHT_NOTE] = options.floating_address
+    # A port takes one floating IP, so one that the user brought earlier is handed back first.
+    if floating_ip.get("port_id") != port_id():
+        _plan_detachment(project, result, port_id())
+    floating.plan(project, result, floating.BASTION, floating_ip, port_id)
     return result
 
 
@@ -60,7 +70,7 @@ def plan_removal(project: Project) -> Plan:
         if servers.BASTION_KEY in each["metadata"]
     ]
     if doomed:
-        result.add(Change("remove", _KIND, name), partial(servers.delete, project, doomed))
+        result.add(Change("remove", _KIND, name), partial(_delete, project, doomed))
     else:
         result.steps += attachments.plan_sweep_after(project, [name]).steps
     return result
@@ -78,13 +88,14 @@ def _plan_disabled(project: Project) -> Plan:
     return result
 
 
-def _plan_move(project: Project, result: Plan, wanted: Json, port_id: str | None) -> None:
-    """A port takes one floating IP, so one that the user brought earlier is handed back first."""
-    if port_id and wanted.get("port_id") != port_id:
-        for other in references.matching(project, FLOATING_IP, None, port_id=port_id):
-            if not project.owns(FLOATING_IP, other):
-                change = Change("change", FLOATING_IP.title, other["floating_ip_address"], "detach from the bastion")
-                result.add(change, partial(floating.attach, project, other, None))
+def _plan_detachment(project: Project, result: Plan, port_id: str | None, **exactly: str) -> bool:
+    """Whether the port has any such floating IP of the user's."""
+    attached = references.matching(project, FLOATING_IP, None, port_id=port_id, **exactly) if port_id else []
+    theirs = [each for each in attached if not project.owns(FLOATING_IP, each)]
+    for each in theirs:
+        change = Change("change", FLOATING_IP.title, each["floating_ip_address"], "detach from the bastion")
+        result.add(change, partial(floating.attach, project, each, None))
+    return bool(theirs)
 
 
 def _fingerprint(project: Project) -> str:
@@ -106,10 +117,17 @@ def _why_replace(project: Project, found: Json, server: Server) -> str | None:
     return f"{', '.join(changed)} changed" if changed else None
 
 
+def _delete(project: Project, doomed: list[Server]) -> None:
+    servers.delete(project, doomed)
+    for change, remove in attachments.plan_server_groups_removal(project, everything=False).steps:
+        if change.name.startswith(attachments.server_group_name(_KIND, "")):
+            remove()
+
+
 def _make(project: Project, result: Plan, wanted: blueprint.Blueprint, old: Server | None) -> None:
     name, metadata = name_for(project), {servers.BASTION_KEY: _fingerprint(project)}
     if old:
-        servers.delete(project, [old])
+        _delete(project, [old])
     group = servers.server_group_for(project, _KIND, wanted)
     server = servers.build(project, name, wanted, project.options.bastion.user_data, metadata, group)
     running = servers.wait_until_running(project, name, server)

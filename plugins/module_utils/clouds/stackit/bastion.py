@@ -18,6 +18,7 @@ _ADDRESSES = "public-ips"
 _FIELD = "slipway_stackit.bastion"
 _KINDS = (servers.KIND, _ADDRESSES, interfaces.KIND)
 _NOTE = "bastion"
+_GROUPS_NOTE = "bastion_groups"
 
 
 def plan(project: Project, catalogue: Catalogue, default_zone: str) -> Plan:
@@ -30,6 +31,7 @@ def plan(project: Project, catalogue: Catalogue, default_zone: str) -> Plan:
     nics = (server or {}).get("nics") or []
     address = next((each["publicIp"] for each in nics if each.get("publicIp")), None)
     result = Plan(facts={"id": server["id"] if server else KNOWN_AFTER_APPLY, "address": address or KNOWN_AFTER_APPLY})
+    _plan_groups(project, catalogue, result)
     why = _why_replace(project, server) if server else None
     if server is None or why:
         check(project, catalogue)
@@ -85,6 +87,28 @@ def _why_replace(project: Project, server: Json) -> str | None:
         return f"its server is {describe(server)}"
     made, wanted = project.run.record.cloud_notes.get(_NOTE, {}), _spec(project)
     return ", ".join(f"{field} changed" for field in sorted(made | wanted) if made.get(field) != wanted.get(field))
+
+
+def _plan_groups(project: Project, catalogue: Catalogue, result: Plan) -> None:
+    """Its interface outlasts its server, and so follows `security_groups.existing` in place."""
+    name, notes = project.name_for("bastion"), project.run.record.cloud_notes
+    references, noted = project.options.security_groups.existing, notes.get(_GROUPS_NOTE, {"of": [], "ids": []})
+    if noted["of"] == references:
+        return
+    brought, nic = security_groups.brought(project, catalogue), interfaces.recorded(project, name)
+    attached = set((nic or {}).get("securityGroups", []))
+    wanted = attached.difference(noted["ids"]).union(brought)
+    note = partial(notes.update, {_GROUPS_NOTE: {"of": references, "ids": brought}})
+    if nic is None or wanted == attached:
+        note()
+        return
+    path = f"networks/{nic['networkId']}/{interfaces.KIND}/{nic['id']}"
+
+    def regroup() -> None:
+        project.api.write("PATCH", path, {"securityGroups": sorted(wanted)})
+        note()
+
+    result.add(Change("change", "bastion", name, "security_groups.existing changed"), regroup)
 
 
 def _make(project: Project, catalogue: Catalogue, zone: str, old: Json | None, facts: Json) -> None:
