@@ -21,6 +21,7 @@ from sandbox.fabric import Hypervisor
 from sandbox.faults import Faults
 from sandbox.hetzner.service import Hetzner
 from sandbox.journal import Journal
+from sandbox.latency import PROFILES
 from sandbox.launcher import Record
 from sandbox.openstack.service import OpenStack
 from sandbox.settings import Settings
@@ -60,7 +61,7 @@ def _hypervisor(directory: Path, settings: Settings, faults: Faults) -> Hypervis
     # Imported late so that a sandbox without machines starts quickly.
     from sandbox.machines.fleet import Fleet
 
-    return Fleet(directory, settings.timing, faults)
+    return Fleet(directory, settings.timing, faults, PROFILES[settings.latency].boot)
 
 
 def _common_environment(directory: Path) -> dict[str, str]:

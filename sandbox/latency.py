@@ -10,6 +10,8 @@ class Profile:
     request: float
     action: float
     slow_actions: dict[str, float]
+    boot: float = 0
+    """From power-on until the distribution is installed and starts."""
 
     def duration(self, command: str) -> float:
         return self.slow_actions.get(command, self.action)
@@ -21,5 +23,6 @@ PROFILES: dict[Latency, Profile] = {
         request=0.1,
         action=1,
         slow_actions={"create_server": 8, "start_server": 4, "delete_server": 5, "create_load_balancer": 3},
+        boot=30,
     ),
 }

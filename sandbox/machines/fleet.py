@@ -17,7 +17,10 @@ BROKEN_IMAGE = "never-boots"
 
 
 class Fleet:
-    def __init__(self, directory: Path, timing: Literal["fast", "slow"] = "fast", faults: Faults | None = None) -> None:
+    def __init__(
+        self, directory: Path, timing: Literal["fast", "slow"] = "fast", faults: Faults | None = None, boot: float = 0
+    ) -> None:
+        self._boot_time = boot
         self._faults = faults or Faults()
         self._directory = directory.resolve() / "machines"
         self._timing = TIMINGS[timing]
@@ -32,7 +35,7 @@ class Fleet:
             return
         if host.address not in self._machines:
             self._machines[host.address] = self._build(host, cloud)
-        self._running[host.address] = asyncio.create_task(_boot(self._machines[host.address]))
+        self._running[host.address] = asyncio.create_task(_boot(self._machines[host.address], self._boot_time))
 
     async def power_off(self, host: Host) -> None:
         await self._halt(host.address, "powered off")
@@ -85,11 +88,12 @@ class Fleet:
             await tasks.stop(task)
 
 
-async def _boot(machine: Machine) -> None:
+async def _boot(machine: Machine, delay: float) -> None:
     machine.log("machine", f"powered on at {machine.host.address} with image {machine.host.image}")
     if machine.host.image == BROKEN_IMAGE:
         machine.log("machine", "this image never boots")
         return
+    await asyncio.sleep(delay)
     boot = talos_image.boot if talos_image.NAME.match(machine.host.image) else linux_image.boot
     try:
         await boot(machine)

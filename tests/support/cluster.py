@@ -81,6 +81,7 @@ class Cluster:
             "PATH": f"{BIN}:{os.environ['PATH']}",
             "PYTHONPATH": str(ROOT / "tests/support/guard"),
             "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".dev"),
+            "ANSIBLE_CONFIG": str(ROOT / "tests/support/ansible.cfg"),
             "PYTHONUNBUFFERED": "1",
             "ANSIBLE_HOME": str(folder / "ansible"),
             "SLIPWAY_TEST_TRAFFIC": str(self.traffic),

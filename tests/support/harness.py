@@ -8,11 +8,12 @@ from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.converge
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.observer import CONTROL_PLANE, FOUNDING, WORKERS
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle.parts import Parts
 from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Definition
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Refusal, Unknown
 from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base import merged
 from ansible_collections.slipway.cluster.plugins.module_utils.model.record import Record
 from ansible_collections.slipway.cluster.plugins.module_utils.model.run import Run
 
-from tests.support.world import Killed, World
+from tests.support.world import STRANGER, Killed, World
 
 DEFINITION = {
     "name": "c",
@@ -28,28 +29,51 @@ DEFINITION = {
 MOST_WRITES = 3000
 
 
+class DiskFull(Refusal):
+    pass
+
+
 def interrupt_at(world, number, failure):
+    """At that one of the moments, before and after each write, at which this failure can happen."""
     moments = count()
 
-    def on_write(_, what):
-        if next(moments) == number and (failure is Killed or what != "save"):
-            raise failure("Lost", "no reply")
+    def on_write(when, what):
+        possible = {Killed: True, Unknown: what != "save", DiskFull: (when, what) == ("before", "save")}[failure]
+        if possible and next(moments) == number:
+            world.interrupted = True
+            raise failure("Interrupted", "on purpose")
 
-    world.on_write = on_write
+    world.on_write, world.interrupted = on_write, False
 
 
 class MemoryStore:
     def __init__(self, world):
         self._world = world
         self.text = None
+        self._judged = set()
 
     def load(self):
         return self.text and Record.model_validate_json(self.text)
 
     def save(self, record):
         self._world.on_write("before", "save")
+        self._check_availability(record)
         self.text = record.model_dump_json()
         self._world.on_write("after", "save")
+
+    def _check_availability(self, record):
+        """A worker that serves is retired only while enough others do, as far as anyone can tell."""
+        world = self._world
+        retired = [each for each in record.machines.values() if each.leaving and each.name not in self._judged]
+        self._judged.update(each.name for each in retired)
+        for machine in retired:
+            if machine.control_plane or not record.founded_at or machine.leaving.cause not in ("outdated", "surplus"):
+                continue
+            if (host := world.hosts.get(machine.name)) and host.serves and machine.ready_at:
+                pool = world.goal.pools[machine.pool]
+                others = [each for each in record.machines.values() if each.pool == pool.name and not each.leaving]
+                up = sum(each.name in world.hosts and world.seems_ready(world.hosts[each.name]) for each in others)
+                assert up >= pool.replicas - pool.max_unavailable, "too few workers were left"
 
     def renew(self):
         assert len(self._world.log) < MOST_WRITES, "the run does not end"
@@ -75,7 +99,9 @@ class Harness:
         world.run = Run(record, self.store, world, world.time + definition.timeout, read_only, lambda _: None)
         if self.store.text:
             world.run.mark_saved()
-        return Parts(world.run, definition, world, world, world)
+        parts = Parts(world.run, definition, world, world, world)
+        world.goal = parts.goal
+        return parts
 
     def apply(self, check=False):
         """The reasons for which it is unfinished."""
@@ -112,6 +138,11 @@ class Harness:
     def written(self, *kinds):
         return [(what, name) for what, name in self.world.log if what in kinds]
 
+    def end_state(self):
+        """What two runs of one job must agree on. The count of all servers ever made shows a duplicate."""
+        hosts = [(each.pool, each.zone, each.image, each.version, str(each.member)) for each in self.world.existing]
+        return sorted(hosts), len(self.world.hosts)
+
     def assert_converged(self):
         world, definition = self.world, Definition.parse(self.definition)
         for name, pool in definition.pools.items():
@@ -123,7 +154,9 @@ class Harness:
         members = {host.name for host in world.hosts.values() if host.member}
         assert members == {host.name for host in world.voters if host.votes} == set(self.names("control-plane"))
         assert world.targets == {world.hosts[name].id for name in members}
-        assert set(world.nodes()) == set(self.store.load().machines) == {host.name for host in world.existing}
+        assert (
+            set(world.nodes()) - {STRANGER} == set(self.store.load().machines) == {host.name for host in world.existing}
+        )
         writes = len(world.log)
         assert self.apply() == set()
         assert world.log[writes:] == []

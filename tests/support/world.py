@@ -1,5 +1,6 @@
 """A cloud, etcd and Kubernetes in memory, on a virtual clock. Every write is checked against the safety rules."""
 
+import math
 from dataclasses import dataclass
 from itertools import count
 
@@ -12,6 +13,8 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.record impor
 BOOT_TIME = 3
 PROMOTION_TIME = 2
 NOTICE_TIME = 2
+# A Node that someone else has joined, named like one of ours.
+STRANGER = "c-w-zzzzz"
 
 
 class Killed(BaseException):
@@ -32,6 +35,8 @@ class Host:
     crashed: bool = False
     etcd_stopped: bool = False
     deleted: bool = False
+    cut_off: bool = False
+    bootstrapped: bool = False
     down_since: float = 0
     member: str | None = None
     """None, "learner" or "voter"."""
@@ -45,7 +50,7 @@ class Host:
 
     @property
     def alive(self):
-        return self.running and not (self.crashed or self.deleted)
+        return self.running and not (self.crashed or self.deleted or self.cut_off)
 
     @property
     def votes(self):
@@ -64,17 +69,23 @@ class World:
     access_conditions = ()
     certificate_lifetime = None
     joins_by_address = False
+    needs_bootstrap = False
 
     def __init__(self):
         self.time = 1_800_000_000.0
         self.hosts = {}
         self.targets = frozenset()
         self.log = []
-        self.run = None
+        self.run = self.goal = None
         self.on_sleep = self.on_write = lambda *_: None
         self.retired_images = set()
         self.blocked_drains = False
         self.api_cut = False
+        self.listing_lag = 0
+        self.burst = (0, None)
+        """Until when the cloud answers every call with which error."""
+        self.quota = math.inf
+        self.full_zone = self.cut_zone = None
         self._ids = count(1)
 
     def now(self):
@@ -107,6 +118,8 @@ class World:
 
     def _join(self, host):
         if host.founder and not host.was_voter:
+            if self.needs_bootstrap and not host.bootstrapped:
+                return
             assert not any(each.member for each in self.existing), "a second cluster was founded"
             for gone in self.hosts.values():
                 gone.member = gone.marks = None
@@ -125,6 +138,7 @@ class World:
                 host.marks = host.marks or Marks()
 
     def write(self, what, name, effect):
+        assert name != STRANGER, f"{what} touched what is not ours"
         self.run.before_write()
         self.on_write("before", what)
         had_quorum = self.has_quorum and self.run.record.founded_at is not None
@@ -144,7 +158,12 @@ class World:
     def check(self, *_):
         """Any settings will do here."""
 
-    check_upgrade = found = check
+    check_upgrade = check
+
+    def _need_cloud(self):
+        until, failure = self.burst
+        if self.time < until:
+            raise failure("Burst", "try again later")
 
     def check_pool(self, pool):
         if pool.spec["image"] in self.retired_images:
@@ -157,17 +176,32 @@ class World:
         return [host.name for host in self.existing]
 
     def servers(self, *, unpooled=False):
+        self._need_cloud()
         return {
             host.name: Server(host.id, host.name, "running" if host.running else "stopped", f"address-{host.id}")
-            for host in self.existing
+            for host in self.hosts.values()
+            if self._is_listed(host)
         }
 
+    def _is_listed(self, host):
+        """A listing may be stale, but a server whose ID is on record is asked for before it counts as gone."""
+        machine = self.run.record.machines.get(host.name)
+        known, as_of = machine and machine.server_id, self.time - self.listing_lag
+        if host.deleted:
+            return bool(known) and as_of < host.down_since
+        return bool(known) or as_of >= host.up_since
+
     def create_servers(self, orders):
+        self._need_cloud()
         failures = {}
         for order in orders:
+            if order.name in self.owned():
+                continue
             if order.image in self.retired_images:
                 failures[order.name] = Rejected("ReferenceNotFound", f"{order.image} is retired")
-            elif order.name not in self.servers():
+            elif len(self.existing) >= self.quota or order.zone == self.full_zone:
+                failures[order.name] = Rejected("CloudRejected", "no room")
+            else:
                 self.write("create", order.name, lambda order=order: self._create(order))
         return failures
 
@@ -180,18 +214,28 @@ class World:
             assert all(version[:5] <= each.version[:5] for each in self.voters if not each.deleted), (
                 "a kubelet is newer than an API server"
             )
+        pool = self.goal.pools[order.pool]
+        # A member keeps its vote until it has a successor, so only workers count while they leave.
+        counted = [each for each in self.existing if each.pool == order.pool]
+        counted = [each for each in counted if each.pool != "control-plane" or not record.machines[each.name].leaving]
+        begun_earlier = record.machines[order.name].created_at < self.time
+        assert begun_earlier or len(counted) < pool.replicas + pool.max_surge, "the surge was exceeded"
         identifier = str(next(self._ids))
         self.hosts[order.name] = Host(
             identifier, order.name, order.pool, order.zone, order.image, version, role == "founder", self.time
         )
+        self.hosts[order.name].cut_off = order.zone == self.cut_zone
 
     def start_servers(self, servers):
+        self._need_cloud()
         for server in servers:
             self.write("start", server.name, lambda host=self.hosts[server.name]: setattr(host, "running", True))
 
     def delete_servers(self, servers):
-        for server in servers:
-            self.write("delete", server.name, lambda host=self.hosts[server.name]: self._delete(host))
+        self._need_cloud()
+        for host in (self.hosts[server.name] for server in servers):
+            if not host.deleted:
+                self.write("delete", host.name, lambda host=host: self._delete(host))
 
     def _delete(self, host):
         record = self.run.store.load()
@@ -211,6 +255,7 @@ class World:
 
     def balance(self, servers):
         assert servers, "the endpoint was emptied"
+        self._need_cloud()
         names = " ".join(server.name for server in servers)
         self.write("balance", names, lambda: setattr(self, "targets", frozenset(server.id for server in servers)))
 
@@ -224,6 +269,11 @@ class World:
 
     def user_data(self, boot):
         return f"{'founder' if boot.machine.founder else 'joiner'} {boot.machine.spec['version']}"
+
+    def found(self, founder):
+        host = self.hosts[founder.name]
+        if self.needs_bootstrap and host.alive and not host.bootstrapped:
+            self.write("bootstrap", host.name, lambda: setattr(host, "bootstrapped", True))
 
     def members(self, machines):
         self._need_api()
@@ -257,12 +307,15 @@ class World:
         if self.api_cut or not self.api_answers:
             raise Unknown("ApiUnreachable", "no answer")
 
+    def seems_ready(self, host):
+        return host.marks is not None and (host.alive or self.time < host.down_since + NOTICE_TIME)
+
     def nodes(self):
         self._need_api()
-        return {
+        return {STRANGER: Node(STRANGER, ready=False, since=0)} | {
             host.name: Node(
                 host.name,
-                ready=host.alive or self.time < host.down_since + NOTICE_TIME,
+                ready=self.seems_ready(host),
                 since=host.down_since or host.up_since,
                 control_plane=host.pool == "control-plane",
                 cordoned=host.cordoned,
@@ -294,6 +347,25 @@ class World:
         return Plan()
 
     # Faults
+
+    def partition(self, zone):
+        """Cuts one zone off from the rest, while the cloud still says that it runs. None ends that."""
+        self.cut_zone = zone
+        for host in self.existing:
+            if host.alive and host.zone == zone:
+                host.down_since = self.time
+            host.cut_off = host.zone == zone
+
+    def calm(self):
+        self.on_sleep = self.on_write = lambda *_: None
+        self.blocked_drains, self.listing_lag, self.burst, self.quota, self.full_zone = (
+            False,
+            0,
+            (0, None),
+            math.inf,
+            None,
+        )
+        self.partition(None)
 
     def strike(self, name, fault):
         host = self.hosts[name]

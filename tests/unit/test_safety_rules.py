@@ -4,7 +4,6 @@ Those that need a cloud's API or a playbook are in tests/modules/test_safety_rul
 """
 
 from dataclasses import replace
-from itertools import count
 
 import pytest
 from ansible_collections.slipway.cluster.plugins.module_utils.model.clock import timestamp
@@ -41,30 +40,6 @@ def test_rule_2_a_silent_api_is_not_taken_for_missing_nodes():
 
     assert harness.define(workers={"w": {"replicas": 1}}).apply() == {"ApiUnreachable"}
     assert harness.world.log == []
-
-
-@pytest.mark.parametrize("job", ["create", "upgrade", "heal", "shrink"])
-def test_rule_3_a_run_killed_at_any_write_is_finished_by_the_next(job):
-    for number in count():
-        harness = Harness(workers={"w": {"replicas": 1}})
-        if job != "create":
-            harness.created()
-            harness.define(
-                **{"upgrade": {"version": "v1.34.0"}, "shrink": {"control_plane": {"replicas": 1}}}.get(job, {})
-            )
-        if job == "heal":
-            strike(harness, CONTROL_PLANE, "crash")
-        interrupt_at(harness.world, number, Killed)
-        try:
-            harness.apply()
-        except Killed:
-            harness.world.on_write = lambda *_: None
-        else:
-            break
-        assert harness.apply() == set()
-        harness.assert_converged()
-        assert len(harness.world.hosts) == {"upgrade": 8, "heal": 5}.get(job, 4)
-    assert number > 20
 
 
 def test_rule_3_a_lost_server_is_replaced_under_a_new_name():

@@ -1,6 +1,7 @@
 """The record of what has been made at a cloud, and of what may be on its way. Keys are `kind/name`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from threading import RLock
 from typing import Any
 
@@ -50,7 +51,10 @@ class Ledger:
                 self._set_pending(kind, name, None)
                 raise
             except Unknown:
-                if (resource := self._late_arrival(kind, name, look)) is None:
+                # A look that is turned down must not pass for the create's own rejection.
+                with suppress(Rejected):
+                    resource = self._late_arrival(kind, name, look)
+                if resource is None:
                     raise
         with self._lock:
             self.remember(kind, name, resource)

@@ -30,8 +30,10 @@ def launch(parts: Parts, steps: Sequence[Create | Launch], seen: Observation) ->
         failures = dict.fromkeys(sent_before, error)
     for machine, change in planned:
         failure = failures.get(machine.name)
-        if not isinstance(failure, Rejected | Refusal):
-            run.report(change)
+        if not isinstance(failure, Rejected):
+            # A refusal, such as a full disk or a revoked token, can come after the order went out.
+            if not isinstance(failure, Refusal):
+                run.report(change)
         elif sent_before[machine.name] is None and not machine.founder:
             del run.record.machines[machine.name]
         else:

@@ -10,7 +10,6 @@ from ..model.definition import CONTROL_PLANE as CONTROL_PLANE_POOL
 from ..model.definition import Cluster, Definition
 from ..model.errors import Unknown
 from ..model.record import pool_of
-from ..model.run import Run
 from ..workload.csr import review_requests
 from .cost import cost_of
 from .record import begin_destroying
@@ -51,16 +50,14 @@ def _remove(scope: Scope, session: Session[Cluster], options: Confirmed) -> Resu
     if begin_destroying(session, options):
         # Without its control plane a cluster cannot come back, so no later run may try.
         session.run.record.deleting |= scope is not WORKERS
-        spared = partial(_is_spared, scope, session.run)
+        spared = partial(_is_spared, scope, session.cluster.name)
         teardown.remove_servers(session.run, session.cloud, spared, unpooled=scope is not WORKERS)
     return {}
 
 
-def _is_spared(scope: Scope, run: Run, name: str) -> bool:
+def _is_spared(scope: Scope, cluster: str, name: str) -> bool:
     # By name, because a stale or lost state does not know every machine.
-    control_plane = pool_of(run.record.name, name) == CONTROL_PLANE_POOL
-    # In a plan the workers are still there when the control plane's turn comes, and have been listed already.
-    return control_plane if scope is WORKERS else run.read_only and not control_plane and name in run.record.machines
+    return scope is WORKERS and pool_of(cluster, name) == CONTROL_PLANE_POOL
 
 
 def _review(session: Session[Cluster], _: NoOptions) -> Result:

@@ -8,11 +8,7 @@
 - name: Destroy
   when: __slipway_record.exists
   block:
-    - name: Workers
-      slipway.cluster.machine_pools:
-        state: absent
-
-    - name: Control plane
+    - name: All machines, at once
       slipway.cluster.cluster_bootstrap:
         state: absent
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import hcloud
@@ -96,7 +95,7 @@ class HetznerApi:
         if failures := self.failures(*replies):
             raise Unknown("CloudActionFailed", "; ".join(failures.values()))
 
-    def failures(self, *replies: Json) -> dict[int, str]:
+    def failures(self, *replies: Json, hurry: bool = True) -> dict[int, str]:
         """Wait for all the actions in these replies, polling them together. Messages by resource ID."""
         actions = {
             action["id"]: action
@@ -105,13 +104,10 @@ class HetznerApi:
             if action
         }
         started = self._run.clock.now()
-        for attempt in count():
-            running = [key for key, action in actions.items() if action["status"] == "running"]
-            if not running:
-                break
+        while running := [key for key, action in actions.items() if action["status"] == "running"]:
             if self._run.clock.now() > started + _ACTION_TIMEOUT:
                 raise Unknown("CloudActionSlow", f"Hetzner has not finished {actions[running[0]]['command']} in time")
-            self._run.sleep(min(0.25 * 1.6**attempt, 3))
+            self._run.sleep(_pause(self._run.clock.now() - started, hurry=hurry))
             for first in range(0, len(running), _ACTIONS_PER_REQUEST):
                 polled = self._read("/actions", id=running[first : first + _ACTIONS_PER_REQUEST])
                 actions |= {action["id"]: action for action in polled["actions"]}
@@ -142,6 +138,11 @@ class HetznerApi:
             message = f"no answer from Hetzner to {method} {path} ({type(error).__name__}); check the network"
             raise Unknown("HetznerUnreachable", message, API_CONDITION) from None
         return reply
+
+
+def _pause(waited: float, *, hurry: bool) -> float:
+    """Each look costs a request, and each pause may hold up what follows."""
+    return min(0.35 + waited / 5, 5) if hurry else min(0.5 + 2 * waited, 8)
 
 
 def _code(error: BaseException) -> str:

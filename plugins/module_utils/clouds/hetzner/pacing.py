@@ -9,7 +9,7 @@ from ...model.run import Run
 _NOTE = "rate_limit"
 _HOUR = 3600
 # Below this share of the budget we take only half of what trickles back, and leave the rest to the cluster.
-_RESERVE = 0.1
+_RESERVE = 0.5
 
 
 def rate_limited(wait: float) -> Rejected:

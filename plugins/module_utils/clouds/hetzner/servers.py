@@ -67,7 +67,8 @@ def create(project: Project, catalogue: Catalogue, orders: Sequence[Order]) -> d
     replies = [reply for reply in together(send, bodies) if reply]
     names = {reply["server"]["id"]: reply["server"]["name"] for reply in replies}
     try:
-        failed = project.api.failures(*replies)
+        # A server needs far longer to boot than we can be late here.
+        failed = project.api.failures(*replies, hurry=False)
     except Rejected as error:
         failed = dict.fromkeys(names, str(error))
     return failures | {names[key]: Unknown("CloudActionFailed", why) for key, why in failed.items() if key in names}

@@ -103,7 +103,8 @@ class Project:
         missed = [each for each in self.ledger.recorded(kind.many).values() if each not in listed]
         found += filter(None, together(partial(self.confirm, kind), missed))
         present = {each["id"] for each in found}
-        for resource in found:
+        recorded = set(self.ledger.recorded(kind.many).values())
+        for resource in (each for each in found if each["id"] not in recorded):
             name = self.name_of(kind, resource)
             if self.ledger.recorded(kind.many).get(name) not in present:
                 self.ledger.remember(kind.many, name, resource)

@@ -40,11 +40,8 @@ def listing(project: Project) -> dict[str, Json]:
     for name, identifier in recorded.items():
         if identifier not in present and (found or project.ours(PORT)):
             _note_loss(project, name, identifier)
-    named = {}
-    for server in found:
-        name = project.name_of(SERVER, server)
-        named[name if recorded.get(name) == server["id"] else f"{name} ({server['id']})"] = server
-    return named
+    names = {identifier: name for name, identifier in recorded.items()}
+    return {names.get(each["id"]) or f"{each['name']} ({each['id']})": each for each in found}
 
 
 def server_from(name: str, server: Json) -> Server:
@@ -142,10 +139,14 @@ def delete(project: Project, servers: Sequence[Server]) -> None:
             if error.status == 409:
                 raise Rejected("ServerProtected", f"{server.name} cannot be deleted; unlock it. {error}") from None
             raise
-        project.api.wait(f"the deletion of {server.name}", lambda: not project.api.get(SERVER, server.id), 0.5)
-        project.ledger.forget(SERVER.many, server.id)
+
+    def gone() -> bool:
+        return {server.id for server in servers}.isdisjoint(each["id"] for each in listing(project).values())
 
     together(remove, servers)
+    project.api.wait(f"the deletion of {servers[0].name}", gone, 0.5)
+    for server in servers:
+        project.ledger.forget(SERVER.many, server.id)
     attachments.sweep(project, [server.name for server in servers])
 
 

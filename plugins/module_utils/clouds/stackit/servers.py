@@ -168,7 +168,11 @@ def _create(project: Project, network_id: str, recipe: Recipe) -> None:
         project.api.write("POST", KIND, project.marked(order.name, body))
     except (Rejected, Unknown):
         # Either may mean that this order, or an earlier one, has taken the interface.
-        if not _holder(project, interfaces.recorded(project, order.name)):
+        try:
+            holder = _holder(project, interfaces.recorded(project, order.name))
+        except Rejected as error:
+            raise Unknown("CreateUnconfirmed", f"{order.name} may have been made: {error}") from None
+        if not holder:
             raise
 
 

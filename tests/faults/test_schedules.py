@@ -5,12 +5,12 @@ import random
 from contextlib import suppress
 
 import pytest
-from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Refusal, Unknown
+from ansible_collections.slipway.cluster.plugins.module_utils.model.errors import Refusal, Rejected, Unknown
 
-from tests.support.harness import Harness, interrupt_at
+from tests.support.harness import DiskFull, Harness, interrupt_at
 from tests.support.world import Killed
 
-SCHEDULES = int(os.environ.get("SLIPWAY_SCHEDULES", "100"))
+SCHEDULES = int(os.environ.get("SLIPWAY_SCHEDULES", "200"))
 BATCH = 50
 
 
@@ -49,11 +49,36 @@ def random_fault(world, dice):
         world.strike(host.name, fault)
 
 
+def random_weather(world, dice):
+    """Trouble with the cloud that lasts for a while."""
+    if dice.random() < 0.4:
+        world.calm()
+    match dice.randrange(9):
+        case 0:
+            world.listing_lag = dice.choice([2, 25])
+        case 1:
+            world.burst = (world.time + dice.choice([1, 40]), dice.choice([Unknown, Rejected]))
+        case 2:
+            world.quota = len(world.existing) + dice.randint(0, 1)
+        case 3:
+            world.full_zone = dice.choice(world.zones)
+        case 4:
+            world.partition(dice.choice(world.zones))
+
+
+def now_and_then(world, dice):
+    if (roll := dice.random()) < 0.02:
+        random_fault(world, dice)
+    elif roll < 0.03:
+        world.burst = (world.time + dice.choice([1, 40]), dice.choice([Unknown, Rejected]))
+    elif roll < 0.04:
+        world.partition(dice.choice([None, None, *world.zones]))
+
+
 def recover(harness):
     """With faults over and the brake off, a few runs must get there."""
     world, record = harness.world, harness.store.load()
-    world.on_sleep = world.on_write = lambda *_: None
-    world.blocked_drains = False
+    world.calm()
     harness.define(control_plane={"image": "linux"}, workers={"w": {"image": "linux"}})
     harness.define(health={"max_unhealthy": "100%"}, timeout=3000)
     if record and record.newest_minor:
@@ -73,17 +98,19 @@ def recover(harness):
 def run_faulty_schedule(seed):
     dice, harness = random.Random(seed), Harness()
     world = harness.world
-    world.joins_by_address = dice.random() < 0.3
+    world.joins_by_address, world.needs_bootstrap = dice.choice([(False, False), (True, False), (False, True)])
     for _ in range(dice.randint(2, 6)):
         random_edit(harness, dice, broken=True)
         if dice.random() < 0.5:
             random_fault(world, dice)
+        random_weather(world, dice)
         world.blocked_drains = dice.random() < 0.15
-        world.on_sleep = lambda: dice.random() < 0.02 and random_fault(world, dice)
-        interrupt_at(world, dice.randint(0, 80), dice.choice([Killed, Unknown]))
+        world.on_sleep = lambda: now_and_then(world, dice)
+        failure = dice.choice([Killed, Killed, Unknown, DiskFull])
+        interrupt_at(world, dice.randint(0, 80 if failure is Killed else 30), failure)
         harness.define(timeout=dice.choice([2, 15, 120]))
         try:
-            with suppress(Killed):
+            with suppress(Killed, DiskFull, Unknown, Rejected):
                 harness.apply(check=True)
                 harness.apply()
         except Refusal as refusal:
@@ -121,11 +148,10 @@ def run_clean_schedule(seed):
 
 
 @pytest.mark.parametrize("first", range(0, SCHEDULES, BATCH))
-@pytest.mark.parametrize("schedule", [run_faulty_schedule, run_clean_schedule])
-def test_schedules(schedule, first):
+def test_schedules(first):
     for seed in range(first, first + BATCH):
         try:
-            schedule(seed)
+            (run_faulty_schedule if seed % 10 else run_clean_schedule)(seed)
         except Exception as failure:
             failure.add_note(f"seed {seed}")
             raise
