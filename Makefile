@@ -1,14 +1,16 @@
 PYTHON ?= python3
 EXAMPLE ?= hetzner-rke2
+DEFINITION ?= examples/$(EXAMPLE).yml
 # The end-to-end tests mostly wait, so they run on more workers than there are cores.
 WORKERS ?= 3
 
 BIN := $(CURDIR)/.venv/bin
+NEWEST := $(CURDIR)/.dev/newest/bin
 PYTEST := $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup
 export PATH := $(BIN):$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.dev
 
-.PHONY: setup demo demo-down lint test test-all bench generate lock
+.PHONY: setup demo demo-down lint test test-all test-newest test-live soak bench generate lock
 
 setup: .venv/installed
 	@$(BIN)/python -m tools.link
@@ -50,6 +52,21 @@ test: lint
 
 test-all: lint
 	SLIPWAY_SCHEDULES=1000 $(PYTEST)
+
+test-newest: setup
+	$(BIN)/python -m tools.newest
+	PATH=$(NEWEST):$$PATH $(NEWEST)/pytest --numprocesses=2 --dist=loadgroup -m "not slow" tests/unit \
+	  tests/e2e/test_lifecycle.py -k "unit or (TestScalingAndUpgrading and hetzner-rke2)"
+
+test-live: setup
+	@echo 'This makes 24 servers, up to 15 at once, and a load balancer, for an hour or two (docs/testing.md).'
+	@echo 'Without BILLED=yes it reaches nothing but a sandbox.'
+	$(BIN)/pytest --exitfirst --capture=no tests/e2e/test_lifecycle.py::TestScalingAndUpgrading --live=$(DEFINITION) \
+	  --other-type=$(OTHER_TYPE) $(if $(filter yes,$(BILLED)),--billed)
+
+soak: setup
+	SLIPWAY_SCHEDULES=10000 SLIPWAY_STRIDE=1 $(PYTEST) tests/faults
+	$(BIN)/python -m tools.guards
 
 bench: setup
 	$(BIN)/python -m benchmarks

@@ -2,12 +2,22 @@
 
 import sys
 
-from . import hetzner, loop, openstack
+from . import budget, critical_path, hetzner, interfaces, loop, openstack, scale
 from .measure import HEAD
 
-BENCHMARKS = {"hetzner": hetzner.rows, "openstack": openstack.rows, "loop": loop.rows}
+BENCHMARKS = {
+    "hetzner": hetzner.rows,
+    "openstack": openstack.rows,
+    "critical-path": critical_path.rows,
+    "workers": scale.worker_rows,
+    "clusters": scale.cluster_rows,
+    "interfaces": interfaces.rows,
+    "loop": loop.promptness_rows,
+    "budget": budget.rows,
+}
+ON_REQUEST = {"loop-memory": loop.memory_rows}
 
 print(HEAD)
 for name in sys.argv[1:] or BENCHMARKS:
-    for line in BENCHMARKS[name]():
+    for line in (BENCHMARKS | ON_REQUEST)[name]():
         print(line, flush=True)

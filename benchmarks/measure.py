@@ -1,10 +1,12 @@
 """Timing commands against each other."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
 
@@ -17,7 +19,12 @@ _BUNDLE = "ansible==15.0.0"
 @dataclass(frozen=True)
 class Figure:
     seconds: float
-    requests: float
+    requests: float = 0
+    megabytes: float = 0
+    """The most that any one of its processes held."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s" + (f", {self.requests:.0f} requests" if self.requests else "")
 
 
 def official_collections() -> str:
@@ -30,28 +37,33 @@ def official_collections() -> str:
 
 def timed(command: Sequence[str], env: Mapping[str, str], requests: Callable[[], int], expect: str = "") -> Figure:
     before, started = requests(), time.perf_counter()
-    done = subprocess.run(
-        command, env=env, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-    )
-    seconds = time.perf_counter() - started
-    if done.returncode or expect not in done.stdout:
-        raise RuntimeError(f"{' '.join(command)} did not do as expected:\n{done.stdout}{done.stderr}")
-    return Figure(seconds, requests() - before)
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, env=env, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        log.seek(0)
+        output = log.read()
+    if process.returncode or expect not in output:
+        raise RuntimeError(f"{' '.join(command)} did not do as expected:\n{output}")
+    return Figure(seconds, requests() - before, usage.ru_maxrss / 1024)
 
 
 def medians(rounds: int, *measurements: Callable[[], Figure]) -> list[Figure]:
     """They take turns, so that a change in the machine's load hits all alike."""
     columns = zip(*([measure() for measure in measurements] for _ in range(rounds)), strict=True)
-    return [
-        Figure(median(each.seconds for each in column), median(each.requests for each in column)) for column in columns
-    ]
+    return [Figure(*map(median, zip(*map(astuple, column), strict=True))) for column in columns]
 
 
-def row(work: str, ours: Figure, theirs: Figure | None = None) -> str:
-    cells = [work, f"{ours.seconds:.2f} s", f"{ours.requests:.0f}", "", "", ""]
-    if theirs:
-        cells[3:] = [f"{theirs.seconds:.2f} s", f"{theirs.requests:.0f}", f"{theirs.seconds / ours.seconds:.1f}x"]
-    return f"| {' | '.join(cells)} |"
+def line(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
-HEAD = "| Work | Slipway | Requests | Official collection | Requests | Faster by |\n|---|---|---|---|---|---|"
+def row(work: str, ours: Figure, yardstick: str, theirs: Figure) -> str:
+    return line(work, ours, f"{yardstick}: {theirs}", f"{ours.seconds / theirs.seconds:.2f}x the time")
+
+
+def faster(work: str, ours: Figure, yardstick: str, theirs: Figure) -> str:
+    return line(work, ours, f"{yardstick}: {theirs}", f"{theirs.seconds / ours.seconds:.1f}x faster")
+
+
+HEAD = "| Work | Slipway | Against | Ratio |\n|---|---|---|---|"

@@ -8,14 +8,14 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from .measure import PLAYBOOK, ROOT, Figure, medians, official_collections, row, timed
+from .measure import PLAYBOOK, ROOT, Figure, faster, line, medians, official_collections, timed
 
 _DESTROY = {"slipway_hosts": "localhost", "slipway_cloud": "openstack", "slipway_name": "bench"}
 
 
 def rows() -> Iterator[str]:
     if not (lab := os.environ.get("SLIPWAY_OPENSTACK_LAB")):
-        yield "| OpenStack: not run, as SLIPWAY_OPENSTACK_LAB names no lab | | | | | |"
+        yield line("OpenStack: not run, as SLIPWAY_OPENSTACK_LAB names no lab", "", "", "")
         return
     with tempfile.TemporaryDirectory() as scratch:
         yield from _compare(Path(lab).resolve(), Path(scratch))
@@ -45,6 +45,6 @@ def _compare(lab: Path, scratch: Path) -> Iterator[str]:
         afterwards.callback(
             play, env, "slipway.cluster.destroy", "-e", json.dumps(_DESTROY | {"slipway_confirm": "bench"})
         )
-        yield row("OpenStack: create, 5 servers", ours(), official())
-        no_ops = medians(3, partial(ours, expect="changed=0"), partial(official, expect="changed=0"))
-        yield row("OpenStack: no-op", *no_ops)
+        yield faster("OpenStack: create, 5 servers", ours(), "`openstack.cloud`", official())
+        no_op, theirs = medians(3, partial(ours, expect="changed=0"), partial(official, expect="changed=0"))
+        yield faster("OpenStack: no-op", no_op, "`openstack.cloud`", theirs)

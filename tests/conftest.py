@@ -9,10 +9,19 @@ from tests.support.sandbox import Sandbox
 from tests.support.specs import violations
 from tests.support.state_api import StateNamespace, running_state_api
 
-runpy.run_path(str(Path(__file__).parent / "support/guard/sitecustomize.py"))
-
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--live", type=Path, help="run the chosen stories on the cloud of this one-cluster inventory")
+    parser.addoption("--other-type", help="with --live, a second server type of that cloud")
+    parser.addoption("--billed", action="store_true", help="with --live, leave loopback and accept the cost")
+
+
+def pytest_configure(config):
+    if not (config.option.live and config.option.billed):
+        runpy.run_path(str(Path(__file__).parent / "support/guard/sitecustomize.py"))
 
 
 def pytest_terminal_summary(terminalreporter):

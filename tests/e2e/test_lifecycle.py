@@ -7,7 +7,15 @@ from collections import Counter
 import pytest
 
 from tests.support.cluster import eventually
-from tests.support.lifecycle import assert_whole, converge_as_planned, deployment, read_until, wait_until_not_ready
+from tests.support.lifecycle import (
+    assert_whole,
+    converge_as_planned,
+    deployment,
+    kill_at_random,
+    read_until,
+    wait_until_not_ready,
+)
+from tests.support.secrets import secrets_of, shown_in
 from tests.support.writer import Writer
 
 
@@ -46,12 +54,46 @@ class TestExample:
         for expected in ("Ready  ", "EtcdClusterHealthy", "leader", "kubeconfig", *cluster.state["machines"]):
             assert expected in status.text
 
+    @pytest.mark.slow
+    def test_rule_11_neither_success_nor_failure_shows_a_secret(self, cluster, record_property):
+        ours, sound, loud = "a-secret-of-the-users-own", cluster.variables, ("-vvvv", "--diff")
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "own"}, "stringData": {"key": ours}}
+        on_machines = {
+            "rke2": {
+                "files": [{"path": "/etc/own", "content": ours}],
+                "registries": {"configs": {"a": {"auth": {"password": ours}}}},
+            },
+            "talos": {"strategic_patches": [{"machine": {"env": {"OWN": ours}}}]},
+        }[cluster.distribution]
+        misspelt = {
+            "rke2": {"files": [{"path": "/a", "contents": ours}]},
+            "talos": {"strategic_patches": [{"machine": {"environment": {"OWN": ours}}}]},
+        }[cluster.distribution]
+        outcomes = []
+        for edit, arguments, succeeds in (
+            ({"addons": {"manifests": [secret]}}, loud, True),
+            ({"addons": {"manifests": [secret | {"data": {"other": f"{ours}!"}}]}}, loud, False),
+            ({cluster.distribution: on_machines}, (*loud, "--check"), True),
+            ({cluster.distribution: misspelt}, loud, False),
+        ):
+            outcomes.append(cluster.define(**edit).apply(*arguments, succeeds=succeeds))
+            cluster.variables = sound
+        cluster.sandbox.inject("error", method="POST", path="/servers$", status=400, code="invalid_input", times=9)
+        outcomes.append(cluster.define(workers={"general": {"replicas": 3}}).apply(*loud, succeeds=False))
+        cluster.sandbox.clear_faults()
+        cluster.variables = sound
+        outcomes += [cluster.apply(*loud), cluster.run("status", *loud)]
+        known = [ours, *secrets_of(cluster)]
+        assert shown_in("".join(each.text for each in outcomes), known) == []
+        assert shown_in(cluster.kubectl("get", "secret/own", "-o", "yaml", "-n", "default"), known) == [ours]
+        record_property("secrets", len(known))
+
     def test_destroy_also_removes_the_load_balancers_of_services(self, cluster):
         cluster.kubectl("create", "service", "loadbalancer", "web", "--tcp=8080:8080")
         eventually(lambda: cluster.get("service/web")["status"]["loadBalancer"], "the Service's load balancer")
 
-        cluster.destroy()
-
+        known = secrets_of(cluster)
+        assert shown_in(cluster.destroy("-vvvv", "--diff").text, known) == []
         assert cluster.sandbox.resources() == []
         assert not cluster.state_folder.exists()
 
@@ -151,7 +193,8 @@ class TestHealing:
 
 
 class TestStuckAndInterruptedRollouts:
-    def test_create(self, cluster):
+    def test_create_that_is_killed_is_finished_by_the_next_run(self, cluster, record_property):
+        record_property("kills", kill_at_random(cluster, "create", "apply"))
         cluster.apply()
         assert_whole(cluster)
 
@@ -227,7 +270,7 @@ class TestStuckAndInterruptedRollouts:
         cluster.apply()
         assert_whole(cluster)
 
-    def test_killed_rollout_stops_writing_and_the_next_run_finishes(self, cluster):
+    def test_killed_rollout_stops_writing_and_the_next_run_finishes(self, cluster, record_property):
         old = set(cluster.machines("control-plane"))
         cluster.define(control_plane={"type": cluster.other_type})
 
@@ -245,7 +288,12 @@ class TestStuckAndInterruptedRollouts:
                     writes, state = cluster.writes(), cluster.state
                     time.sleep(6)
                     assert (cluster.writes(), cluster.state) == (writes, state)
+            record_property("kills", kill_at_random(cluster, "rollout", "apply"))
             cluster.apply()
-
         assert_whole(cluster)
         assert old.isdisjoint(cluster.machines("control-plane"))
+
+    def test_destroy_that_is_killed_is_finished_by_the_next_run(self, cluster, record_property):
+        record_property("kills", kill_at_random(cluster, "destroy", "destroy", "-e", "slipway_confirm=demo"))
+        cluster.destroy()
+        assert cluster.sandbox.resources() == []

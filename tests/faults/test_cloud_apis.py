@@ -19,6 +19,7 @@ import yaml
 from ansible_collections.slipway.cluster.plugins.module_utils.clouds import ledger
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle import teardown
 from ansible_collections.slipway.cluster.plugins.module_utils.model.clock import Clock
+from ansible_collections.slipway.cluster.plugins.module_utils.planner import health
 from ansible_collections.slipway.cluster.plugins.module_utils.store import directory
 
 from tests.support.cluster import ROOT, Cluster
@@ -76,7 +77,7 @@ class Jobs:
         assert not all(self.create() for _ in range(3)), "it goes on changing things"
         names = [(each["kind"], each["name"] or "") for each in self.sandbox.resources()]
         return Counter(
-            (kind, re.sub(r"(?<=plane-|neral-)\w{5}|[\d.]{7,}|[0-9a-f-]{32,}", "", name)) for kind, name in names
+            (kind, re.sub(r"(?<=plane-|neral-)\w{5}|[0-9a-f-]{32,}|[\d.]{7,}", "", name)) for kind, name in names
         )
 
     def assert_destroys(self):
@@ -145,6 +146,7 @@ def jobs(request, tmp_path, monkeypatch):
     # No request is on its way once a run has ended here, so there is little to wait for.
     for module in (ledger, teardown):
         monkeypatch.setattr(module, "LATE_ARRIVAL", 0.5)
+    monkeypatch.setattr(health, "_FIRST_BACK_OFF", 0)
     monkeypatch.setattr(Clock, "sleep", lambda _, seconds: time.sleep(min(seconds, 0.15)))
     with Sandbox.up(tmp_path / "sandbox", machines=False) as sandbox:
         cluster = Cluster(sandbox, request.param, tmp_path)
@@ -205,13 +207,10 @@ def test_a_create_that_ran_out_of_room_is_finished_once_there_is_some(jobs, clea
     jobs.sandbox.inject(
         shortage, **({"servers": 1} if shortage == "quota" else {"location": ZONES[jobs.cluster.cloud]})
     )
-    with suppress(Failed):
-        jobs.create()
-    machines = jobs.cluster.state["machines"] if jobs.cluster.state_folder.exists() else {}
-    status = jobs.cluster.state["status"] if machines else {}
-    assert len(jobs.cluster.servers()) < 2 or "failed" in str(status)
+    for _ in range(2):
+        with suppress(Failed):
+            jobs.create()
+    assert len(jobs.cluster.servers()) < 2 or jobs.cluster.state["setbacks"]
     jobs.sandbox.clear_faults()
-    # Two machines that failed in a row are followed by a pause.
-    jobs.cluster.define(pool_defaults={"rke2": {"config": {"debug": True}}})
     assert jobs.created() == clean
     jobs.assert_destroys()

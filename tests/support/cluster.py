@@ -18,10 +18,11 @@ from ansible_collections.slipway.cluster.plugins.module_utils.store.locking impo
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS, perform, sections_needed
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.task import Call
 
+from tests.support.secrets import secrets_of, shown_in
+
 ROOT = Path(__file__).parent.parent.parent
 BIN = Path(sys.executable).parent
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*-*.yml"))
-RUN_TIMEOUT = 600
 # How each cloud's console deletes and stops a server, and a type other than its examples'.
 CONSOLES = {
     "hetzner": ("cx43", lambda box, *call: box.hetzner(*call), ("POST", "/actions/poweroff", None)),
@@ -64,12 +65,17 @@ class Outcome:
 
 
 class Cluster:
+    run_timeout = 600
+
     def __init__(self, sandbox, example, folder, name="demo"):
+        """`example` is the name of one, or the path of a file of that shape."""
         self.sandbox = sandbox
         self.name = name
         self.folder = folder
-        self.cloud, self.distribution = example.split("-")
-        self.variables = yaml.safe_load((ROOT / f"examples/{example}.yml").read_text())["clusters"]["hosts"]["demo"]
+        file = example if isinstance(example, Path) else ROOT / f"examples/{example}.yml"
+        (self.variables,) = yaml.safe_load(file.read_text())["clusters"]["hosts"].values()
+        self.cloud, self.distribution = self.variables["slipway_cloud"], self.variables["slipway_distribution"]
+        self.other_type = CONSOLES[self.cloud][0]
         self.state_folder = Path(sandbox.env["SLIPWAY_STATE_DIR"]) / name
         self.inventory = folder / f"{name}.yml"
         self.traffic = folder / f"{name}.traffic"
@@ -110,7 +116,7 @@ class Cluster:
         self._note_endpoint()
         with self.start(playbook, *arguments, **env) as process:
             try:
-                text, _ = process.communicate(timeout=RUN_TIMEOUT)
+                text, _ = process.communicate(timeout=self.run_timeout)
             finally:
                 process.kill()
         self._note_endpoint()
@@ -170,9 +176,7 @@ class Cluster:
         return json.loads((self.state_folder / "state.json").read_text())
 
     def secrets_in(self, text):
-        keys = self.state["keys"]
-        secrets = [*keys["tokens"].values(), *(each["key"].splitlines()[1] for each in keys["authorities"].values())]
-        return [each for each in (*secrets, self.env["HCLOUD_TOKEN"]) if each in text]
+        return shown_in(text, secrets_of(self))
 
     def machines(self, pool):
         return [name for name, machine in self.state["machines"].items() if machine["pool"] == pool]
@@ -182,10 +186,6 @@ class Cluster:
 
     def stored_files(self):
         return {path: path.is_file() and path.read_bytes() for path in self.state_folder.parent.rglob("*")}
-
-    @property
-    def other_type(self):
-        return CONSOLES[self.cloud][0]
 
     def delete_server(self, name):
         CONSOLES[self.cloud][1](self.sandbox, "DELETE", f"/servers/{self.servers()[name]}")

@@ -1,6 +1,12 @@
 """Steps that the end-to-end stories share."""
 
+import random
+import time
 from collections import Counter
+from contextlib import suppress
+from itertools import islice
+
+import psutil
 
 from tests.support.cluster import eventually
 from tests.support.writer import Writer
@@ -51,6 +57,22 @@ def deployment(name, replicas, **pod):
     template = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": name, "image": name}], **pod}}
     spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
+
+
+def kill_at_random(cluster, seed, playbook, *arguments):
+    """Three runs, each ended with its workers by kill -9, a moment after a step that the seed picks."""
+    dice, kills = random.Random(f"{seed} {cluster.cloud} {cluster.distribution}"), 0
+    for _ in range(3):
+        with cluster.start(playbook, *arguments) as process:
+            steps = (line for line in process.stdout if line.startswith(f"{cluster.name}: "))
+            list(islice(steps, dice.randint(1, 4)))
+            time.sleep(dice.uniform(0, 0.4))
+            for each in (process, *psutil.Process(process.pid).children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+        kills += process.returncode < 0
+    assert kills
+    return kills
 
 
 def read_until(process, text):
