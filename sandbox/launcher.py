@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
 import urllib.error
@@ -121,25 +122,23 @@ def _clear_previous_run(directory: Path) -> None:
         (directory / file).unlink(missing_ok=True)
 
 
-def _spawn(directory: Path, settings: Settings) -> int:
+def _spawn(directory: Path, settings: Settings) -> subprocess.Popen[bytes]:
     checkout = str(Path(__file__).resolve().parent.parent)
     search_path = os.pathsep.join(filter(None, [checkout, os.environ.get("PYTHONPATH")]))
-    return os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-P", "-m", DAEMON_MODULE, str(directory), json.dumps(asdict(settings))],
-        {**os.environ, "PYTHONPATH": search_path},
-        file_actions=[
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_OPEN, 1, str(directory / LOG), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
-            (os.POSIX_SPAWN_DUP2, 1, 2),
-        ],
-        setsid=True,
-    )
+    with (directory / LOG).open("w") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", DAEMON_MODULE, str(directory), json.dumps(asdict(settings))],
+            env={**os.environ, "PYTHONPATH": search_path},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
 
 
-def _await_ready(pid: int, directory: Path) -> Record:
+def _await_ready(daemon: subprocess.Popen[bytes], directory: Path) -> Record:
     while (record := _read(directory)) is None:
-        if os.waitpid(pid, os.WNOHANG)[0]:
+        if daemon.poll() is not None:
             raise SandboxError(f"the daemon stopped while starting:\n{(directory / LOG).read_text()}")
         time.sleep(0.02)
     return record

@@ -77,7 +77,7 @@ class Session(Generic[Sections]):
     def leave_unfinished(self, step: str, waits: list[Wait]) -> list[str]:
         """A step that is not done does not fail a run: later steps still get their turn, and the last one judges."""
         status = self.run.record.status
-        messages = list(dict.fromkeys(wait.message for wait in waits))
+        messages = list(dict.fromkeys(f"{wait.message} [{wait.reason}]" for wait in waits))
         status.unfinished.pop(step, None)
         if messages:
             status.unfinished[step] = messages
