@@ -106,6 +106,7 @@ class Harness:
     def apply(self, check=False):
         """The reasons for which it is unfinished."""
         parts = self._parts(check)
+        self.world.inherited = set(parts.run.record.machines)
         admit(parts.run, parts.definition, parts.cloud, parts.distribution, parts, has_state=bool(self.store.text))
         parts.run.save()
         self.changes, self.warnings, reasons = [], parts.run.warnings, set()

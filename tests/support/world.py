@@ -77,6 +77,8 @@ class World:
         self.targets = frozenset()
         self.log = []
         self.run = self.goal = None
+        self.inherited = set()
+        """The machines that earlier runs, with other definitions, put on record."""
         self.on_sleep = self.on_write = lambda *_: None
         self.retired_images = set()
         self.blocked_drains = False
@@ -218,8 +220,7 @@ class World:
         # A member keeps its vote until it has a successor, so only workers count while they leave.
         counted = [each for each in self.existing if each.pool == order.pool]
         counted = [each for each in counted if each.pool != "control-plane" or not record.machines[each.name].leaving]
-        begun_earlier = record.machines[order.name].created_at < self.time
-        assert begun_earlier or len(counted) < pool.replicas + pool.max_surge, "the surge was exceeded"
+        assert order.name in self.inherited or len(counted) < pool.replicas + pool.max_surge, "the surge was exceeded"
         identifier = str(next(self._ids))
         self.hosts[order.name] = Host(
             identifier, order.name, order.pool, order.zone, order.image, version, role == "founder", self.time

@@ -126,6 +126,15 @@ def test_rule_5_a_member_that_never_got_a_node_loses_its_server_and_then_its_vot
     assert len(harness.world.voters) == 3
 
 
+def test_rule_5_the_endpoint_does_not_flap_while_only_machines_without_a_node_answer():
+    harness = Harness(control_plane={"image": "no-kubelet"}, timeout=12)
+    harness.apply()
+    harness.world.partition(harness.world.voters[0].zone)
+    harness.world.log.clear()
+    harness.apply()
+    assert len(harness.written("balance")) <= 2
+
+
 def test_rule_5_no_member_changes_beside_a_foreign_control_plane_node():
     harness = Harness().created()
     stranger = Host("99", "stranger", CONTROL_PLANE, "a", "linux", "v1.33.0", False, 0, deleted=True, marks=Marks())

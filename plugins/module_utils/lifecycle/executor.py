@@ -47,6 +47,7 @@ class Executor:
         self._resting: dict[str, tuple[float, Wait]] = {}
         self._previous: set[str] = set()
         self._taken: set[str] = set()
+        self._since_pause: set[str] = set()
         self._waits: list[Wait] = []
 
     def take(self, steps: Sequence[Step], seen: Observation) -> tuple[bool, list[Wait]]:
@@ -65,7 +66,8 @@ class Executor:
             self._attempt(" ".join(map(_subject, doomed)), partial(self._delete_servers, doomed))
         self._run.save()
         # A step that has to be taken again has not worked yet, and hurrying would not help.
-        moved = bool(self._taken - self._previous)
+        moved = bool(self._taken - self._since_pause)
+        self._since_pause = self._taken | (self._since_pause if moved else set())
         if not moved and not self._waits:
             self._waits = [Wait("StepPending", f"{each} to take effect", _PATIENCE_WITH_FAULTS) for each in self._taken]
         return moved, self._waits

@@ -35,6 +35,9 @@ def _serving(seen: Observation) -> list[Machine]:
         # The one that can answer may have joined without our knowing, or be the one that was just taken out.
         able = [each for each in seen.control_plane if not each.leaving or _has_not_left(each)]
     sound = [each for each in able if each.record.suspected is None]
+    if not sound and not seen.api_error:
+        # Something behind the endpoint answers, and no machine is known to do better.
+        return [each for each in seen.control_plane if each.name in (seen.balanced or ()) and not each.leaving] or able
     return sound if has_majority(len(sound), len(able)) else able
 
 

@@ -10,9 +10,10 @@ _RENEWAL_MARGIN = 30 * 86400
 
 def differences(machine: Machine, goal: Goal, now: float) -> list[str]:
     record, pool = machine.record, goal.pools[machine.record.pool]
+    fields = sorted(record.spec.keys() | pool.spec.keys()) if record.spec != pool.spec else []
     found = [
         f"{field} {record.spec[field]} -> {pool.spec[field]}" if field in SHOWN_FIELDS else f"{field} changed"
-        for field in sorted(record.spec.keys() | pool.spec.keys())
+        for field in fields
         if record.spec.get(field) != pool.spec.get(field)
     ]
     if machine.name in pool.replace:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from ..model.definition import variable_of
 from ..model.goal import Goal, PoolGoal
 from ..model.observation import Machine, Observation
-from ..model.record import Marks
 from .health import back_off
 from .outdated import due_for_rollout
 from .placement import zones_for
@@ -44,15 +43,14 @@ def balancing(wanted: list[Machine], seen: Observation) -> list[Step]:
 
 def markings(machines: list[Machine], pool: PoolGoal) -> list[Step]:
     steps: list[Step] = []
+    wanted = vars(pool.marks)
     for machine in machines:
         if machine.node is None or machine.leaving:
             continue
-        fields = tuple(
-            field
-            for field in Marks.model_fields
-            if _differs(*(getattr(marks, field) for marks in (machine.node.marks, machine.record.marks, pool.marks)))
-        )
-        if fields:
+        actual, ours = vars(machine.node.marks), vars(machine.record.marks)
+        if actual == ours == wanted:
+            continue
+        if fields := tuple(field for field in wanted if _differs(actual[field], ours[field], wanted[field])):
             steps.append(Mark(machine, pool.marks, fields))
     return steps
 

@@ -1,7 +1,8 @@
 # Read by every bash on a machine before its script. PATH is empty, so these functions are all the commands there are.
 
 _main() {
-    exec 200<. 201<&"$1"
+    # In this order, as the descriptor that we are given may itself be 200.
+    exec 201<&"$1" 200<.
     # Our input closes when the daemon is done with us, or dies: background jobs end then too.
     ( { read -r; builtin kill -KILL 0; } <&3 >/dev/null 2>&1 & ) 3<&0
     _interpret sh "$2" </dev/null
