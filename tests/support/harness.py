@@ -1,5 +1,7 @@
 """The real planner and lifecycle, run against the in-memory world."""
 
+import json
+from functools import lru_cache
 from itertools import count
 
 from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle import teardown
@@ -27,6 +29,11 @@ DEFINITION = {
     "timeout": 600,
 }
 MOST_WRITES = 3000
+
+
+@lru_cache(maxsize=8)
+def parsed(text):
+    return Definition.parse(json.loads(text))
 
 
 class DiskFull(Refusal):
@@ -94,7 +101,7 @@ class Harness:
         return self
 
     def _parts(self, read_only):
-        world, definition = self.world, Definition.parse(self.definition)
+        world, definition = self.world, parsed(json.dumps(self.definition))
         record = self.store.load() or Record(name="c", uid="0" * 32, cloud="memory", endpoint=("endpoint", 6443))
         world.run = Run(record, self.store, world, world.time + definition.timeout, read_only, lambda _: None)
         if self.store.text:
@@ -145,7 +152,7 @@ class Harness:
         return sorted(hosts), len(self.world.hosts)
 
     def assert_converged(self):
-        world, definition = self.world, Definition.parse(self.definition)
+        world, definition = self.world, parsed(json.dumps(self.definition))
         for name, pool in definition.pools.items():
             hosts = [host for host in world.existing if host.pool == name]
             assert len(hosts) == pool.replicas

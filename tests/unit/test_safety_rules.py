@@ -132,7 +132,8 @@ def test_rule_5_the_endpoint_does_not_flap_while_only_machines_without_a_node_an
     harness.world.partition(harness.world.voters[0].zone)
     harness.world.log.clear()
     harness.apply()
-    assert len(harness.written("balance")) <= 2
+    changes = harness.written("balance")
+    assert changes and len(changes) == len(set(changes))
 
 
 def test_rule_5_no_member_changes_beside_a_foreign_control_plane_node():
