@@ -11,7 +11,9 @@ from .measure import line
 
 def rows() -> Iterator[str]:
     with site("slow", "typical") as box:
-        box.define(demo=example("hetzner-rke2", replicas=97, max_surge="50%"))
+        # A network holds 100 servers, which leaves no room for a surge.
+        definition = example("hetzner-rke2", replicas=97, max_unavailable="50%")
+        box.define(demo=definition | {"slipway_pool_defaults": {"max_surge": 0}})
         create = box.play("apply")
         upgrade = box.play("apply", "-e", "slipway_version=v1.34.4")
         sent = journal.read(box.folder)[int(create.requests) :]
