@@ -24,6 +24,13 @@ _TIMEOUT = (5.0, 25.0)
 _ACTION_TIMEOUT = 600
 _ACTIONS_PER_REQUEST = 25
 _OUTCOME_UNKNOWN = ("server_error", "bad_gateway", "unavailable", "timeout")
+# What an action meets when that of a run which has just ended has done its work.
+_ALREADY_SO = (
+    "firewall_already_applied",
+    "firewall_resource_not_found",
+    "load_balancer_already_attached",
+    "target_already_defined",
+)
 # These say that nothing was done, and that it may work in a moment.
 _WORTH_REPEATING = ("conflict", "locked", "RateLimitExceeded")
 
@@ -89,7 +96,11 @@ class HetznerApi:
         return repeating(self._run, send, 8, lambda error: _code(error) in (*_WORTH_REPEATING, also_repeat))
 
     def act(self, kind: str, resource: Json, action: str, body: Json | None = None) -> None:
-        self.finish(self.write("POST", f"/{kind}/{resource['id']}/actions/{action}", body))
+        try:
+            self.finish(self.write("POST", f"/{kind}/{resource['id']}/actions/{action}", body))
+        except HetznerRejected as error:
+            if error.code not in _ALREADY_SO:
+                raise
 
     def finish(self, *replies: Json) -> None:
         if failures := self.failures(*replies):

@@ -232,8 +232,8 @@ def _create(project: Project, ports: Mapping[int, int]) -> Json | None:
 
 
 def _delete(project: Project, balancer: Json) -> None:
-    if balancer["protection"]["delete"]:
-        project.api.act(KIND, balancer, "change_protection", {"delete": False})
+    # Whatever the listing said: the protection that a killed run asked for may have come since.
+    project.api.act(KIND, balancer, "change_protection", {"delete": False})
     project.delete(KIND, balancer)
 
 

@@ -8,8 +8,6 @@ from . import load_balancer
 from .api import HetznerRejected, Json
 from .project import Project
 
-_ALREADY_SO = ("target_already_defined", "not_found")
-
 
 def current(project: Project) -> frozenset[str] | None:
     balancer = load_balancer.find(project)
@@ -51,5 +49,5 @@ def _act(project: Project, balancer: Json, action: str, target: Json) -> None:
     try:
         project.api.act(load_balancer.KIND, balancer, action, target)
     except HetznerRejected as error:
-        if error.code not in _ALREADY_SO:
+        if error.code != "not_found":
             raise

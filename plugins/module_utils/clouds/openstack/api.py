@@ -1,6 +1,7 @@
 """OpenStack's APIs over the SDK's session: raw JSON, a time-out on every call, and no write sent twice on a guess."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlsplit
@@ -122,8 +123,11 @@ class OpenStackApi:
             if error.status != 404:
                 raise
         except Unknown:
-            if self.get(kind, identifier):
-                raise
+            # A look that is turned down must not pass for the delete's own rejection.
+            with suppress(Rejected):
+                if self.get(kind, identifier) is None:
+                    return
+            raise
 
     def wait(self, what: str, outcome: Callable[[], Result | None], first_delay: float = 0) -> Result:
         """Until `outcome` is something, which is returned."""
