@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .link import ROOT
+from . import ROOT
 
 _SCHEDULES = ["tests/faults/test_schedules.py"]
 

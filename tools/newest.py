@@ -5,7 +5,7 @@ import subprocess
 
 from sandbox.binaries import provide
 
-from .link import ROOT
+from . import ROOT
 
 PREFIX = ROOT / ".dev/newest"
 _FOR_TESTS = ("aiohttp", "hypothesis", "jsonschema", "py-rattler", "pytest", "pytest-xdist")

@@ -17,7 +17,7 @@ import pytest
 import requests
 import yaml
 from ansible_collections.slipway.cluster.plugins.module_utils.clouds import ledger
-from ansible_collections.slipway.cluster.plugins.module_utils.lifecycle import teardown
+from ansible_collections.slipway.cluster.plugins.module_utils.model import record
 from ansible_collections.slipway.cluster.plugins.module_utils.model.clock import Clock
 from ansible_collections.slipway.cluster.plugins.module_utils.planner import health
 from ansible_collections.slipway.cluster.plugins.module_utils.store import directory
@@ -144,7 +144,7 @@ class Disturbance:
 @pytest.fixture(params=["hetzner-talos", "openstack-rke2", "stackit-rke2"])
 def jobs(request, tmp_path, monkeypatch):
     # No request is on its way once a run has ended here, so there is little to wait for.
-    for module in (ledger, teardown):
+    for module in (ledger, record):
         monkeypatch.setattr(module, "LATE_ARRIVAL", 0.5)
     monkeypatch.setattr(health, "_FIRST_BACK_OFF", 0)
     monkeypatch.setattr(Clock, "sleep", lambda _, seconds: time.sleep(min(seconds, 0.15)))

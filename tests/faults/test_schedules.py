@@ -90,7 +90,7 @@ def recover(harness):
                 break
         except Refusal as refusal:
             assert refusal.reason == "VersionDowngrade"
-            harness.define(version=f"v1.{max(int(each.version.split('.')[1]) for each in world.existing)}.0")
+            harness.define(version=f"v1.{harness.store.load().newest_minor}.0")
     assert reasons == set()
     harness.assert_converged()
 

@@ -136,6 +136,13 @@ def test_rule_5_the_endpoint_does_not_flap_while_only_machines_without_a_node_an
     assert changes and len(changes) == len(set(changes))
 
 
+def test_rule_2_a_learner_whose_server_is_not_listed_yet_is_no_stray():
+    harness = Harness(control_plane={"replicas": 1}).created()
+    harness.world.listing_lag = 25
+    assert harness.define(control_plane={"replicas": 3}, health={"startup_timeout": 90}).apply() == set()
+    assert harness.written("remove member") == []
+
+
 def test_rule_5_no_member_changes_beside_a_foreign_control_plane_node():
     harness = Harness().created()
     stranger = Host("99", "stranger", CONTROL_PLANE, "a", "linux", "v1.33.0", False, 0, deleted=True, marks=Marks())

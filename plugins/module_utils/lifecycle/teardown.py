@@ -47,8 +47,7 @@ def remove_servers(run: Run, cloud: Cloud, spared: Callable[[str], bool], *, unp
             return
         now = run.clock.now()
         for name, machine in list(record.machines.items()):
-            may_turn_up = machine.server_id is None and now < (machine.requested_at or 0) + LATE_ARRIVAL
-            if name not in kept and not may_turn_up and (name not in servers or servers[name] in doomed):
+            if name not in kept and not machine.awaits_server(now) and (name not in servers or servers[name] in doomed):
                 del record.machines[name]
         if not servers and record.machines.keys() <= kept:
             return

@@ -89,6 +89,10 @@ class Machine:
     def vanished(self) -> bool:
         return self.server is None and self.record.server_id is not None
 
+    def may_turn_up(self, now: float) -> bool:
+        """Whether its server was ordered so lately that it may exist without having been seen."""
+        return self.server is None and self.record.awaits_server(now)
+
 
 @dataclass(frozen=True)
 class Observation:

@@ -77,6 +77,9 @@ class MachineRecord(Stored):
     def control_plane(self) -> bool:
         return self.pool == CONTROL_PLANE
 
+    def awaits_server(self, now: float) -> bool:
+        return self.server_id is None and self.requested_at is not None and now < self.requested_at + LATE_ARRIVAL
+
 
 class Setback(Stored):
     """New machines of a pool that failed in a row."""

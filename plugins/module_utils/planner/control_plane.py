@@ -73,7 +73,8 @@ def _strangers(seen: Observation) -> list[Step]:
         )
         return [Wait("ForeignControlPlane", message, patience=0)]
     # A member without a name never started. With no joiner left, it never will.
-    if strays and not any(each.server and not each.joined for each in seen.control_plane):
+    joiners = [each for each in seen.control_plane if not each.joined and (each.server or each.may_turn_up(seen.now))]
+    if strays and not joiners:
         return [removal_obstacle(strays[0], seen) or RemoveMember(strays[0])]
     return []
 

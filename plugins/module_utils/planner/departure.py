@@ -2,7 +2,6 @@
 
 from ..model.goal import Goal
 from ..model.observation import Machine, Member, Observation
-from ..model.record import LATE_ARRIVAL
 from .health import give_up_at
 from .quorum import has_majority, healthy_voters, removal_obstacle
 from .steps import DeleteNode, DeleteServer, Drain, Forget, RemoveMember, Step, Wait
@@ -27,12 +26,11 @@ def next_step(machine: Machine, goal: Goal, seen: Observation) -> Step:
 
 def server_removal(machine: Machine, now: float) -> Step | None:
     """None once the server is gone and cannot still turn up."""
-    record = machine.record
     if machine.server and machine.server.state == "deleting":
         return Wait("ServerDeleting", f"{machine.name}: the cloud is deleting its server")
     if machine.server:
         return DeleteServer(machine)
-    if record.server_id is None and record.requested_at and now < record.requested_at + LATE_ARRIVAL:
+    if machine.may_turn_up(now):
         return Wait("CreateUnconfirmed", f"{machine.name}: its server was ordered and may still turn up")
     return None
 

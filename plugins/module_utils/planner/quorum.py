@@ -16,7 +16,8 @@ def removal_obstacle(member: Member, seen: Observation) -> Wait | None:
     if member.learner:
         return None
     name = member.node_name or member.id
-    joining = [each.name for each in seen.control_plane if each.server and not (each.joined or each.member)]
+    outside = [each for each in seen.control_plane if not (each.joined or each.member)]
+    joining = [each.name for each in outside if each.server or each.may_turn_up(seen.now)]
     joining += [each.node_name or each.id for each in seen.members or () if each.learner]
     if joining:
         return Wait("JoinPending", f"member {name} stays until {joining[0]} has joined or is gone")

@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -19,7 +19,8 @@ def written(patch: Any) -> str:
         for token in reversed(list(yaml.scan(patch))):
             if isinstance(token, yaml.ScalarToken) and (word := _prepared(token.value)) != token.value:
                 ending = "\n" if token.style in ("|", ">") else ""
-                patch = patch[: token.start_mark.index] + word + ending + patch[token.end_mark.index :]
+                start, end = cast("yaml.Mark", token.start_mark), cast("yaml.Mark", token.end_mark)
+                patch = patch[: start.index] + word + ending + patch[end.index :]
     return str(patch)
 
 
