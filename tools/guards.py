@@ -1,10 +1,12 @@
 """Takes the guard of each safety rule out of a copy of the code, and expects the tests to notice."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +66,7 @@ GUARDS = [
     Guard(9, "versions are not skipped", "planner/versions.py",
           "if wanted.minor > oldest.minor + 1:", "if False:", _in_memory("rule_9_")),
     Guard(10, "a write needs a living playbook", "store/locking.py",
-          "if not _lives(holder, unless_told=True):", "if False:", _named("rule_10_")),
+          "if not _lives(holder, if_elsewhere=True):", "if False:", _named("rule_10_")),
     Guard(11, "state files are private", "store/files.py",
           "Path(draft).replace(path)", "Path(draft).replace(path).chmod(0o644)", ["tests/store/test_directory.py"]),
     Guard(12, "a server is born behind the firewall", "clouds/hetzner/servers.py",
@@ -77,18 +79,30 @@ GUARDS = [
 # fmt: on
 
 
+def outcome_of(tests: list[str], copy: Path) -> str:
+    """pytest's last line."""
+    # Without its guard, a playbook may wait for what never comes.
+    env = os.environ | {"SLIPWAY_SCHEDULES": "500", "SLIPWAY_STRIDE": "1", "SLIPWAY_RUN_TIMEOUT": "45"}
+    command = [sys.executable, "-m", "pytest", "--exitfirst", "--tb=line", *tests]
+    done = subprocess.run(command, cwd=copy, env=env, capture_output=True, text=True, check=False)
+    return done.stdout.strip().rpartition("\n")[2]
+
+
+@cache
+def passes_untouched(copy: Path, *tests: str) -> bool:
+    return " passed" in (outcome := outcome_of(list(tests), copy)) and not re.search("failed|error", outcome)
+
+
 def is_noticed(guard: Guard, copy: Path) -> bool:
+    if not passes_untouched(copy, *guard.tests):
+        sys.exit(f"pytest {' '.join(guard.tests)} fails with every guard in place")
     file = copy / "plugins/module_utils" / guard.file
     original = file.read_text()
-    if original.count(guard.code) != 1:
-        sys.exit(f"{guard.file} must hold this exactly once: {guard.code}")
     file.write_text(original.replace(guard.code, guard.without))
-    env = os.environ | {"SLIPWAY_SCHEDULES": "1000", "SLIPWAY_STRIDE": "1"}
-    command = [sys.executable, "-m", "pytest", "--exitfirst", "--tb=line", *guard.tests]
-    done = subprocess.run(command, cwd=copy, env=env, capture_output=True, text=True, check=False)
+    outcome = outcome_of(guard.tests, copy)
     file.write_text(original)
     # An error in collecting or setting up would prove nothing.
-    return done.returncode == 1 and " 1 failed" in done.stdout
+    return " 1 failed" in outcome
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 from contextlib import suppress
 
 import pytest
@@ -147,11 +148,24 @@ def run_clean_schedule(seed):
         harness.assert_converged()
 
 
+def run_schedule(seed):
+    def give_up(*_):
+        raise AssertionError("it does not end")
+
+    # Only time on the processor counts, and this is some hundred times what a schedule takes.
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 15)
+    try:
+        (run_faulty_schedule if seed % 10 else run_clean_schedule)(seed)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 @pytest.mark.parametrize("first", range(0, SCHEDULES, BATCH))
 def test_schedules(first):
     for seed in range(first, first + BATCH):
         try:
-            (run_faulty_schedule if seed % 10 else run_clean_schedule)(seed)
+            run_schedule(seed)
         except Exception as failure:
             failure.add_note(f"seed {seed}")
             raise

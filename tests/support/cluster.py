@@ -65,7 +65,7 @@ class Outcome:
 
 
 class Cluster:
-    run_timeout = 600
+    run_timeout = int(os.environ.get("SLIPWAY_RUN_TIMEOUT", "600"))
 
     def __init__(self, sandbox, example, folder, name="demo"):
         """`example` is the name of one, or the path of a file of that shape."""

@@ -58,7 +58,7 @@ def data_of(holder: Json) -> dict[str, str]:
                 key: base64.b64decode("".join(value.split()), validate=True).decode() for key, value in data.items()
             }
         _refuse_misread(data := {**data, **(holder.get("stringData") or {})})
-        return {key: str(value or "") for key, value in data.items()}
+        return {key: "" if value is None else str(value) for key, value in data.items()}
     except (ValueError, TypeError, AttributeError):
         raise Unusable(f"the data of {holder['kind']} {holder['metadata']['name']} is not text in base64") from None
 

@@ -30,11 +30,11 @@ class RecordOptions(Confirmed):
 
 
 def _record(session: Session[Definition], options: RecordOptions) -> Result:
-    result: Result = {"cloud": session.run.record.cloud}
+    result: Result = {}
     if options.stage != "begin":
         session.keep_lock = False
     if options.stage == "release":
-        return result
+        return {"cloud": session.run.record.cloud}
     if options.state == "absent":
         result |= _destroy(session, options)
     elif options.stage == "end":
@@ -42,7 +42,7 @@ def _record(session: Session[Definition], options: RecordOptions) -> Result:
     else:
         result |= _begin(session)
     session.keep_lock = options.stage == "begin" and session.has_state
-    return result
+    return result | {"cloud": session.run.record.cloud}
 
 
 def _begin(session: Session[Definition]) -> Result:

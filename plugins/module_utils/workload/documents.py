@@ -32,9 +32,21 @@ for _name in ("int", "float"):
 class DefinitionLoader(Loader):
     """For objects that define machines, which a value that is read differently than before would replace."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        fields = node.value if isinstance(node, yaml.MappingNode) else []
+        # No Cluster takes anything from the other groups.
+        self._matters = not any(key.value == "apiVersion" and _is_unrelated(str(value.value)) for key, value in fields)
+        return super().construct_document(node)
+
     def with_colons(self, node: yaml.ScalarNode) -> str:
+        if not self._matters:
+            return super().with_colons(node)
         problem = "digits with colons can be text or a number; put them in quotes"
         raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+
+
+def _is_unrelated(api_version: str) -> bool:
+    return "/" in api_version and "cluster.x-k8s.io/" not in api_version
 
 
 def documents_in(content: str | bytes, origin: str, loader: type[Loader]) -> list[Any]:

@@ -30,7 +30,8 @@ def watch(event, arguments):
             note(f"write {arguments[0].host} {arguments[1].partition(b' HTTP/')[0].decode()}")
         return
     note(f"dial {host} {port}")
-    if not is_loopback(host):
+    # Only `make test-live BILLED=yes` sets this.
+    if not is_loopback(host) and not os.environ.get("SLIPWAY_TEST_ANYWHERE"):
         raise PermissionError(f"tests dial loopback only, not {host}")
 
 

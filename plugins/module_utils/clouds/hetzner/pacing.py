@@ -10,6 +10,8 @@ _NOTE = "rate_limit"
 _HOUR = 3600
 # Below this share of the budget we take only half of what trickles back, and leave the rest to the cluster.
 _RESERVE = 0.5
+# Above this share, a run that is out of time hurries on, as it may be healing something.
+_EXHAUSTED = 0.1
 
 
 def rate_limited(wait: float) -> Rejected:
@@ -36,7 +38,9 @@ class Pacer:
             now = self._run.clock.now()
             wait = max(note["at"] + 2 * _HOUR / note["limit"] - now, 0)
             if now + wait > self._run.deadline and wait:
-                raise rate_limited(wait)
+                if note["remaining"] < note["limit"] * _EXHAUSTED:
+                    raise rate_limited(wait)
+                return
             self._run.sleep(wait)
             self._run.record.cloud_notes[_NOTE] = {**note, "at": now + wait}
 

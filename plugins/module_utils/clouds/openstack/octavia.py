@@ -208,18 +208,21 @@ def _check_as_made(project: Project, balancer: Json) -> None:
         "flavor_id": ("load_balancer.flavor_id", options.load_balancer.flavor_id),
         "availability_zone": ("load_balancer.zone", options.load_balancer.zone),
     }
-    # With machines these are fixed settings, and an operator who renames a provider must not stop their healing.
+    # With machines, these are among the fixed settings.
     if not project.run.record.machines:
         wanted["provider"] = ("load_balancer.provider", options.load_balancer.provider)
         wanted["vip_address"] = ("api.fixed_address", options.api.fixed_address)
     for key, (field, value) in wanted.items():
         if value not in (None, balancer.get(key)):
-            raise Refusal(
-                "FixedSetting",
+            message = (
                 f"slipway_openstack.{field} is {value}, but the load balancer has {balancer.get(key) or 'none'}, and "
                 f"Octavia cannot change that. Put it back, or run `openstack loadbalancer delete --cascade "
-                f"{balancer['id']}` and then this again; the API is out of reach in between",
+                f"{balancer['id']}` and then this again; the API is out of reach in between"
             )
+            if not project.run.record.machines:
+                raise Refusal("FixedSetting", message)
+            # A refusal would also stop their healing.
+            project.run.warn(message)
 
 
 def _body(project: Project, ports: Ports) -> Json:
