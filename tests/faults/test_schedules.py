@@ -161,6 +161,11 @@ def run_schedule(seed):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
+@pytest.mark.parametrize("seed", [942, 1996, 3354, 4862])
+def test_schedules_that_have_found_faults(seed):
+    run_schedule(seed)
+
+
 @pytest.mark.parametrize("first", range(0, SCHEDULES, BATCH))
 def test_schedules(first):
     for seed in range(first, first + BATCH):

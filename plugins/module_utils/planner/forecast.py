@@ -7,6 +7,7 @@ from ..model.changes import KNOWN_AFTER_APPLY, Change
 from ..model.goal import Goal
 from ..model.observation import Machine, Member, Node, Observation, Server
 from ..model.record import MachineRecord
+from .health import ailment
 from .steps import Balance, Create, Latch, Mark, RemoveMember, Retire, Start, Step, Wait
 
 Planner = Callable[[Goal, Observation], list[Step]]
@@ -51,17 +52,27 @@ class Forecast:
     def _let_time_pass(self, waits: list[Wait]) -> bool:
         """Assume that starting machines come up, and that unhealthy ones stay so."""
         hopeful = any(wait.reason in ("MachineStarting", "NodeUninitialised", "Founding") for wait in waits)
-        starting = [
-            each
-            for each in self.seen.machines
-            if hopeful and not each.vanished and not (each.record.ready_at and (not each.node or each.node.initialised))
-        ]
+        starting = [each for each in self.seen.machines if hopeful and self._may_come_up(each)]
         for machine in starting:
             self._swap(machine.name, self._healthy(machine.record))
         due = [wait.until for wait in waits if wait.until and wait.patience and wait.until > self.seen.now]
         if due and not starting:
+            self._suspect_the_ailing()
             self.seen = replace(self.seen, now=min(due))
         return bool(starting or due)
+
+    def _may_come_up(self, machine: Machine) -> bool:
+        # Until the cluster is founded, a missing Node says only that the API does not answer yet.
+        was_up = machine.record.ready_at and self.seen.founded_at is not None
+        return not machine.vanished and not (was_up and (not machine.node or machine.node.initialised))
+
+    def _suspect_the_ailing(self) -> None:
+        """As an observer would, or their time would never be up."""
+        now = self.seen.now
+        for machine in self.seen.machines:
+            if machine.record.suspected is None and ailment(machine, self.seen):
+                record = machine.record.model_copy(update={"suspected": (now, now)})
+                self._swap(machine.name, replace(machine, record=record))
 
     def _take(self, step: Step) -> None:
         match step:
