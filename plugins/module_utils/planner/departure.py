@@ -9,6 +9,8 @@ from .steps import DeleteNode, DeleteServer, Drain, Forget, RemoveMember, Step, 
 
 def next_step(machine: Machine, goal: Goal, seen: Observation) -> Step:
     member = machine.member
+    if machine.may_turn_up(seen.now):
+        return _unconfirmed(machine)
     if member and _member_goes_first(machine, member, goal, seen):
         return _removal(member, seen)
     if drain := _drain(machine, goal, seen):
@@ -30,9 +32,11 @@ def server_removal(machine: Machine, now: float) -> Step | None:
         return Wait("ServerDeleting", f"{machine.name}: the cloud is deleting its server")
     if machine.server:
         return DeleteServer(machine)
-    if machine.may_turn_up(now):
-        return Wait("CreateUnconfirmed", f"{machine.name}: its server was ordered and may still turn up")
-    return None
+    return _unconfirmed(machine) if machine.may_turn_up(now) else None
+
+
+def _unconfirmed(machine: Machine) -> Wait:
+    return Wait("CreateUnconfirmed", f"{machine.name}: its server was ordered and may still turn up")
 
 
 def _member_goes_first(machine: Machine, member: Member, goal: Goal, seen: Observation) -> bool:

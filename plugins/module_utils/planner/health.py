@@ -63,7 +63,7 @@ def restarts(machines: list[Machine], now: float) -> list[Step]:
         if machine.server
         and machine.server.state == "stopped"
         # One that is leaving may still be an etcd member that the others need.
-        and (not machine.leaving or (machine.record.control_plane and machine.joined))
+        and (not machine.leaving or machine.record.control_plane)
         and now - max(machine.record.restarts, default=0) > _RESTART_INTERVAL
     ]
 
