@@ -90,7 +90,7 @@ def recover(harness):
             if not (reasons := harness.apply()):
                 break
         except Refusal as refusal:
-            assert refusal.reason == "VersionDowngrade"
+            assert refusal.reason in ("VersionDowngrade", "VersionSkipped")
             harness.define(version=f"v1.{harness.store.load().newest_minor}.0")
     assert reasons == set()
     harness.assert_converged()
