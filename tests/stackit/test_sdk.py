@@ -40,7 +40,7 @@ def sdk(box, **settings):
 
 
 def ours(box):
-    return Client("iaas", box.env["STACKIT_IAAS_ENDPOINT"])
+    return Client(box.env["STACKIT_IAAS_ENDPOINT"])
 
 
 def test_a_key_in_memory_is_ignored(box):

@@ -50,7 +50,7 @@ class StackitApi:
             service: (declared[service] or os.environ.get(f"STACKIT_{service.upper()}_ENDPOINT") or public).rstrip("/")
             for service, public in PUBLIC_ENDPOINTS.items()
         }
-        self._clients = {service: Client(service, endpoint) for service, endpoint in self.endpoints.items()}
+        self._clients = {service: Client(endpoint) for service, endpoint in self.endpoints.items()}
         self._tokens = tokens
         self._run = run
 

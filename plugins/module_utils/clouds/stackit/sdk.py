@@ -1,12 +1,12 @@
 """STACKIT's SDK, and every way round its defects. tests/stackit/test_sdk.py shows that each is still needed."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import requests
 from requests.auth import AuthBase
-from stackit import iaas, loadbalancer
 from stackit.core.configuration import Configuration
+from stackit.loadbalancer import ApiClient, ApiException
 
 from ...model.errors import Refusal
 
@@ -14,8 +14,6 @@ Service = Literal["iaas", "loadbalancer"]
 
 # The SDK sets none of its own.
 TIMEOUT = (5.0, 25.0)
-
-_PACKAGES: dict[Service, Any] = {"iaas": iaas, "loadbalancer": loadbalancer}
 
 
 class _AlreadySigned(AuthBase):
@@ -30,11 +28,11 @@ class Client:
     """One service, in plain JSON both ways.
 
     The SDK's models cannot build a server from a dictionary, turn a missing gateway into "no gateway", drop IDs, and
-    reject a whole listing over one stranger's name or one new status.
+    reject a whole listing over one stranger's name or one new status. Without them each package has the same client,
+    so the load balancer's serves both: importing the IaaS package takes a second.
     """
 
-    def __init__(self, service: Service, endpoint: str) -> None:
-        self._package = _PACKAGES[service]
+    def __init__(self, endpoint: str) -> None:
         configuration = Configuration(
             # Without an endpoint, it refuses a region and prints a warning.
             custom_endpoint=endpoint,
@@ -44,7 +42,7 @@ class Client:
             private_key_path="",
         )
         try:
-            self._client = self._package.ApiClient(configuration)
+            self._client = ApiClient(configuration)
         except (OSError, ValueError, TypeError):
             # Nothing stops it from reading that file.
             message = "cannot read STACKIT_CREDENTIALS_PATH or ~/.stackit/credentials.json; mend or remove it"
@@ -57,7 +55,7 @@ class Client:
         request = self._client.param_serialize(method, path, None, list(query.items()), headers, body)
         try:
             reply: requests.Response = self._client.call_api(*request, _request_timeout=TIMEOUT).response
-        except self._package.ApiException:
+        except ApiException:
             # This is how it reports a failed TLS handshake.
             raise requests.exceptions.SSLError from None
         return reply
