@@ -1,13 +1,15 @@
 """Create, upgrade and destroy of 3 + 10 machines on a slow Hetzner, beside the least time that its latencies allow."""
 
 import re
+import time
 from collections.abc import Iterator
 from datetime import datetime
 
+from sandbox import journal
 from sandbox.latency import PROFILES
 
 from .clusters import Site, example, site
-from .measure import Figure, faster, row
+from .measure import Figure, faster, line, row
 
 _MEMBERS, _WORKERS, _SURGE = 3, 10, 5
 _PROFILE = PROFILES["typical"]
@@ -16,7 +18,9 @@ _PROFILE = PROFILES["typical"]
 def rows() -> Iterator[str]:
     with site("fast", "typical") as box:
         box.define(demo=example("hetzner-rke2", _MEMBERS, replicas=_WORKERS, max_surge=_SURGE))
+        started = time.time()
         create = box.play("apply")
+        orders = [each for each in journal.read(box.folder) if each["method"] == "POST" and "/servers" in each["path"]]
         upgrade = box.play("apply", "-e", "slipway_version=v1.34.4")
         destroy = box.play("destroy", "-e", "slipway_confirm=demo")
         member_start, worker_start = _quickest_start(box, "control-plane"), _quickest_start(box, "general")
@@ -34,6 +38,9 @@ def rows() -> Iterator[str]:
 
     starts = f"a control plane starts in {member_start:.1f} s, a kubelet in {worker_start:.1f} s"
     yield row("Create, 3 + 10 machines", create, f"critical path ({starts})", Figure(least_create))
+    yield line(
+        "Of that, until the first server is ordered", Figure(orders[0]["time"] - started), Figure(infrastructure), ""
+    )
     yield faster("The same create", create, "upstream RKE2's order, calculated", Figure(upstream))
     yield row(f"Upgrade, {_SURGE} workers at a time", upgrade, "critical path", Figure(least_upgrade))
     yield row("Destroy", destroy, "critical path", Figure(deletion + _PROFILE.request))

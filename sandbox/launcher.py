@@ -147,11 +147,11 @@ def _await_ready(daemon: subprocess.Popen[bytes], directory: Path) -> Record:
 def _await_exit(processes: list[psutil.Process]) -> None:
     # psutil.wait_procs would wait out its time on zombies that a container's init never collects.
     deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(_alive, processes)) and time.monotonic() < deadline:
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
-def _alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

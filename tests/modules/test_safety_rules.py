@@ -4,9 +4,11 @@ import json
 import shutil
 import stat
 
+import psutil
 import pytest
 import yaml
 
+from sandbox.launcher import is_alive
 from tests.support.cluster import Cluster, eventually
 from tests.support.hetzner import act, build, foreign_server, listed, only, succeeded, writes
 from tests.support.lifecycle import read_until
@@ -165,10 +167,10 @@ def test_rule_10_the_worker_of_a_killed_playbook_starts_no_write(hetzner):
     hetzner.sandbox.inject("hold", seconds=1, method="POST", path="/load_balancers$")
     with hetzner.start("apply") as process:
         eventually(lambda: not hetzner.sandbox.pending_faults(), "the create to be sent")
+        workers = psutil.Process(process.pid).children()
         process.kill()
-        process.wait()
-        # The worker holds the pipe until it ends.
-        process.stdout.read()
+    assert workers
+    eventually(lambda: not any(map(is_alive, workers)), "the worker to end")
 
     assert eventually(lambda: listed(hetzner, "load_balancers"), "the create")[0]["protection"] == {"delete": False}
     assert writes(hetzner) == [("POST", "/v1/networks"), ("POST", "/v1/load_balancers")]
