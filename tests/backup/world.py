@@ -56,7 +56,7 @@ class RestorableWorld(World):
 
     def versions(self, _):
         try:
-            return {name: self.hosts[name].version for name in self.nodes()}
+            return {name: self.hosts[name].version for name in self.nodes() if name in self.hosts}
         except Unknown:
             return None
 

@@ -73,7 +73,8 @@ class MemoryStore:
         world = self._world
         retired = [each for each in record.machines.values() if each.leaving and each.name not in self._judged]
         self._judged.update(each.name for each in retired)
-        for machine in retired:
+        # Those that count as drained from the start are the ones that a restore has stranded.
+        for machine in (each for each in retired if not each.leaving.drained):
             if machine.control_plane or not record.founded_at or machine.leaving.cause not in ("outdated", "surplus"):
                 continue
             if (host := world.hosts.get(machine.name)) and host.serves and machine.ready_at:

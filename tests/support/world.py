@@ -13,8 +13,8 @@ from ansible_collections.slipway.cluster.plugins.module_utils.model.record impor
 BOOT_TIME = 3
 PROMOTION_TIME = 2
 NOTICE_TIME = 2
-# A Node that someone else has joined, named like one of ours.
-STRANGER = "c-w-zzzzz"
+# A Node that someone else has joined, with a name close to ours.
+STRANGER = "c-w-stranger"
 
 
 class Killed(BaseException):
