@@ -23,6 +23,8 @@ from tests.support.secrets import secrets_of, shown_in
 ROOT = Path(__file__).parent.parent.parent
 BIN = Path(sys.executable).parent
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples").glob("*-*.yml"))
+RUN_TIMEOUT = int(os.environ.get("SLIPWAY_RUN_TIMEOUT", "600"))
+
 # How each cloud's console deletes and stops a server, and a type other than its examples'.
 CONSOLES = {
     "hetzner": ("cx43", lambda box, *call: box.hetzner(*call), ("POST", "/actions/poweroff", None)),
@@ -65,7 +67,7 @@ class Outcome:
 
 
 class Cluster:
-    run_timeout = int(os.environ.get("SLIPWAY_RUN_TIMEOUT", "600"))
+    run_timeout = RUN_TIMEOUT
 
     def __init__(self, sandbox, example, folder, name="demo"):
         """`example` is the name of one, or the path of a file of that shape."""
