@@ -41,7 +41,13 @@ def test_builder_makes_a_context_with_the_collection_and_talosctl(example, tmp_p
     assert (tmp_path / "ansible_collections/slipway/cluster/extensions/eda/rulebooks/reconcile_awx.yml").exists()
     own = ["--user-pip", build / "requirements.txt", "--user-bindep", build / "bindep.txt"] * (image == "decision")
     packages = run("ansible-builder", "introspect", ".", *own, cwd=tmp_path)
-    wanted = ["hcloud", "openstacksdk", "stackit-iaas", "kubernetes", *(["ansible-rulebook", "java-17"] if own else [])]
+    wanted = [
+        "hcloud",
+        "openstacksdk",
+        "stackit-loadbalancer",
+        "kubernetes",
+        *(["ansible-rulebook", "java-17"] if own else []),
+    ]
     assert [name for name in wanted if name not in packages] == []
 
 
