@@ -14,10 +14,10 @@ BENCHMARKS = {
     "interfaces": interfaces.rows,
     "loop": loop.promptness_rows,
     "budget": budget.rows,
+    "loop-memory": loop.memory_rows,
 }
-ON_REQUEST = {"loop-memory": loop.memory_rows}
 
 print(HEAD)
 for name in sys.argv[1:] or BENCHMARKS:
-    for line in (BENCHMARKS | ON_REQUEST)[name]():
+    for line in BENCHMARKS[name]():
         print(line, flush=True)

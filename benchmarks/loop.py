@@ -29,7 +29,14 @@ def promptness_rows() -> Iterator[str]:
         with _loop(box, _DEFAULT_RESYNC):
             _wait_for_runs(box, 1)
             no_op, edit = medians(3, box.no_op, partial(_edit, box))
+        with _loop(box, resync=5):
+            _wait_for_runs(box, 1)
+            before, runs = box.requests(), _runs(box)
+            _wait_for_runs(box, runs + 3)
+            each = (box.requests() - before) / (_runs(box) - runs)
     yield row("Loop: from a saved edit to the first cloud write", edit, "a no-op `apply`", no_op)
+    hourly = f"{each * 3600 / _DEFAULT_RESYNC:.0f} requests"
+    yield line(f"Loop: a quiet hour, calculated from resyncs of {each:.0f} requests", hourly, "", "")
 
 
 def memory_rows() -> Iterator[str]:
