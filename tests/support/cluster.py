@@ -13,9 +13,11 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 import yaml
+from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Definition
 from ansible_collections.slipway.cluster.plugins.module_utils.model.options.base import merged
 from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS, perform, sections_needed
+from ansible_collections.slipway.cluster.plugins.module_utils.tasks.session import open_session
 from ansible_collections.slipway.cluster.plugins.module_utils.tasks.task import Call
 
 from tests.support.secrets import secrets_of, shown_in
@@ -154,6 +156,17 @@ class Cluster:
             result = perform(task, Call(arguments, check, holder_for(os.getpid()), self.folder, print))
         self._note_endpoint()
         return result
+
+    @contextmanager
+    def session(self, module="machine_pools"):
+        """What that module would work with."""
+        sections = {key.removeprefix("slipway_"): value for key, value in self.variables.items()}
+        call = Call({}, False, holder_for(os.getpid()), self.folder, print)
+        with (
+            mock.patch.dict(os.environ, self.env),
+            open_session(TASKS[module], call, Definition.parse({"name": self.name, **sections})) as session,
+        ):
+            yield session
 
     def kubectl(self, *arguments, stdin=None):
         command = [BIN / "kubectl", f"--kubeconfig={self.state_folder / 'kubeconfig'}", "--request-timeout=8s"]

@@ -1,20 +1,13 @@
 """A cluster on whichever cloud the environment's credentials lead to, for `make test-live`."""
 
 import json
-import os
 import re
 import secrets
 import signal
 from contextlib import contextmanager
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
-from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Definition
-from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.session import open_session
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.task import Call
 from tenacity import Retrying, stop_after_attempt, wait_fixed
 
 from tests.support.cluster import ROOT, Cluster
@@ -26,12 +19,7 @@ class LiveCluster(Cluster):
     run_timeout = 3700
 
     def servers(self):
-        sections = {key.removeprefix("slipway_"): value for key, value in self.variables.items()}
-        call = Call({}, False, holder_for(os.getpid()), self.folder, print)
-        with (
-            mock.patch.dict(os.environ, self.env),
-            open_session(TASKS["cluster_info"], call, Definition.parse({"name": self.name, **sections})) as session,
-        ):
+        with self.session("cluster_info") as session:
             return {name: server.id for name, server in session.cloud.servers().items()}
 
 

@@ -5,13 +5,8 @@ import os
 from contextlib import contextmanager
 from unittest import mock
 
-from ansible_collections.slipway.cluster.plugins.module_utils.model.definition import Definition
 from ansible_collections.slipway.cluster.plugins.module_utils.model.protocols import Order
 from ansible_collections.slipway.cluster.plugins.module_utils.model.record import MachineRecord
-from ansible_collections.slipway.cluster.plugins.module_utils.store.locking import holder_for
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.catalogue import TASKS
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.session import open_session
-from ansible_collections.slipway.cluster.plugins.module_utils.tasks.task import Call
 
 from tests.support.cluster import Cluster, eventually
 
@@ -61,12 +56,7 @@ class StackitCluster(Cluster):
     @contextmanager
     def session(self):
         """For the calls that the lifecycle makes, which need no machine to boot."""
-        sections = {key.removeprefix("slipway_"): value for key, value in self.variables.items()}
-        call = Call({}, False, holder_for(os.getpid()), self.folder, print)
-        with (
-            mock.patch.dict(os.environ, self.env, clear=True),
-            open_session(TASKS["machine_pools"], call, Definition.parse({"name": self.name, **sections})) as session,
-        ):
+        with mock.patch.dict(os.environ, clear=True), super().session() as session:
             yield session
 
     def order(self, session, suffix, pool="control-plane"):

@@ -359,13 +359,11 @@ class World:
 
     def calm(self):
         self.on_sleep = self.on_write = lambda *_: None
-        self.blocked_drains, self.listing_lag, self.burst, self.quota, self.full_zone = (
-            False,
-            0,
-            (0, None),
-            math.inf,
-            None,
-        )
+        self.blocked_drains = False
+        self.listing_lag = 0
+        self.burst = (0, None)
+        self.quota = math.inf
+        self.full_zone = None
         self.partition(None)
 
     def strike(self, name, fault):
